@@ -1,0 +1,56 @@
+"""Named entity recognition from a few labels, on the Hugging Face stack."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Exports are lazy, so that `--help` and `convert` never import torch.
+_MODULES = {
+    "Entity": "models.example",
+    "EpisodeBuilder": "data.builder",
+    "Example": "models.example",
+    "FewShotNerConfig": "models.configuration_fewshot_ner",
+    "FewShotNerForTokenClassification": "models.modeling_fewshot_ner",
+    "InputError": "data.report",
+    "NerMetric": "evaluation.metric",
+    "NerPipeline": "models.pipeline_ner",
+    "cross_validate": "evaluation.cross_validation",
+    "evaluate_tagger": "evaluation.scoring",
+    "read_examples": "data.reading",
+}
+__all__ = [
+    "Entity",
+    "EpisodeBuilder",
+    "Example",
+    "FewShotNerConfig",
+    "FewShotNerForTokenClassification",
+    "InputError",
+    "NerMetric",
+    "NerPipeline",
+    "cross_validate",
+    "evaluate_tagger",
+    "read_examples",
+]
+
+if TYPE_CHECKING:
+    from .data.builder import EpisodeBuilder
+    from .data.reading import read_examples
+    from .data.report import InputError
+    from .evaluation.cross_validation import cross_validate
+    from .evaluation.metric import NerMetric
+    from .evaluation.scoring import evaluate_tagger
+    from .models.configuration_fewshot_ner import FewShotNerConfig
+    from .models.example import Entity, Example
+    from .models.modeling_fewshot_ner import FewShotNerForTokenClassification
+    from .models.pipeline_ner import NerPipeline
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

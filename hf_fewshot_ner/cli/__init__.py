@@ -1,0 +1,1 @@
+"""The hf-fewshot-ner command, and what the recipes share with it."""

@@ -1,0 +1,75 @@
+"""Parquet files, saved `datasets` folders and `Dataset` objects. Reading a file imports neither datasets nor torch."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..options import ReadOptions
+from ..records import Record
+from ..report import Report, quote_all
+from .layouts import read_values
+
+
+def is_saved_dataset(folder: Path) -> bool:
+    return (folder / "dataset_dict.json").is_file() or (
+        (folder / "state.json").is_file() and any(folder.glob("*.arrow"))
+    )
+
+
+def read_arrow(path: Path, options: ReadOptions, report: Report) -> Iterator[Record]:
+    import pyarrow
+    import pyarrow.parquet
+
+    if (path / "dataset_dict.json").is_file():
+        splits = sorted(folder for folder in path.iterdir() if is_saved_dataset(folder))
+        if len(splits) != 1:
+            raise report.refuse(
+                f"this dataset has the splits {quote_all(split.name for split in splits)}. Give one split's folder."
+            )
+        path = splits[0]
+    try:
+        if path.is_dir():
+            files = [
+                path / entry["filename"]
+                for entry in json.loads((path / "state.json").read_text("utf-8"))["_data_files"]
+            ]
+            table = pyarrow.concat_tables([pyarrow.ipc.open_stream(file).read_all() for file in files])
+        else:
+            table = (
+                pyarrow.ipc.open_stream(path).read_all()
+                if path.suffix == ".arrow"
+                else pyarrow.parquet.read_table(path)
+            )
+        features = (
+            json.loads((table.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+        )
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
+        raise report.refuse(f"the Parquet or Arrow data is damaged ({error}).") from error
+    return read_rows(table.to_pylist(), features, options, report)
+
+
+def read_rows(
+    rows: Iterable[Any], features: Mapping[str, Any], options: ReadOptions, report: Report
+) -> Iterator[Record]:
+    """`features` is as `Features.to_dict` gives it. Its class labels name the integers, unless the options do."""
+    features = {} if options.label_names else features
+    return read_values(
+        ((f"row {number}", _named(row, features)) for number, row in enumerate(rows, start=1)), options, report
+    )
+
+
+def _named(value: Any, feature: Any) -> Any:
+    if not feature or not isinstance(feature, Mapping | list):
+        return value
+    if isinstance(value, list):
+        inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+        return [_named(item, inner) for item in value]
+    if isinstance(feature, list):
+        return value
+    if isinstance(value, Mapping):
+        inner = feature["feature"] if "_type" in feature and "feature" in feature else feature
+        return {name: _named(item, inner.get(name)) for name, item in value.items()}
+    if feature.get("_type") == "ClassLabel" and isinstance(value, int) and value < len(feature["names"]):
+        return feature["names"][value] if value >= 0 else "-"
+    return value

@@ -1,0 +1,72 @@
+"""Excel workbooks."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..options import ReadOptions
+from ..records import Record
+from ..report import Report, quote
+from ..textfile import EXPANSION_ALLOWANCE, MAX_EXPANSION
+from .conll import Row
+from .delimited import HEADER_ROWS
+from .tables import is_header, read_table, read_without_header
+
+
+def is_workbook(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "xl/workbook.xml" in archive.namelist()
+
+
+def read_workbook(path: Path, options: ReadOptions, report: Report) -> Iterator[Record]:
+    """Read every sheet that has a header, or the only sheet."""
+    sheets = {name: rows for name, rows in _sheets(path, report).items() if any(any(cells) for _, cells in rows)}
+    for name, rows in sheets.items():
+        unit = f"sheet {quote(name)}, row"
+        header = next((index for index, (_, cells) in enumerate(rows[:HEADER_ROWS]) if is_header(cells, options)), None)
+        if header is not None:
+            for number, cells in rows[:header]:
+                if any(cells):
+                    report.note("rows above the header skipped", f"{unit} {number}")
+            yield from read_table(rows[header:], options, report, unit)
+        elif len(sheets) == 1:
+            yield from read_without_header(rows, options, report, unit)
+        else:
+            report.note("sheets skipped for having no text and label columns", quote(name))
+
+
+def _sheets(path: Path, report: Report) -> dict[str, list[Row]]:
+    from openpyxl import load_workbook
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size > max(EXPANSION_ALLOWANCE, MAX_EXPANSION * path.stat().st_size):
+            raise ValueError(f"it expands more than {MAX_EXPANSION}-fold")
+        with path.open("rb") as file:
+            workbook = load_workbook(file, read_only=True, data_only=True)
+            for sheet in workbook.worksheets:
+                sheet.reset_dimensions()  # some writers state a wrong size, and rows past it would be lost
+            values = {sheet.title: list(sheet.iter_rows(values_only=True)) for sheet in workbook.worksheets}
+    except Exception as error:  # openpyxl lets through whatever its XML and zip readers raise
+        raise report.refuse(f"this workbook cannot be read: {error}.") from error
+    return {
+        name: [
+            (number, [_text(value, f"sheet {quote(name)}, row {number}", report) for value in row])
+            for number, row in enumerate(rows, start=1)
+        ]
+        for name, rows in values.items()
+    }
+
+
+def _text(value: Any, place: str, report: Report) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        report.note(
+            "cells that Excel holds as dates or truth values, which may have been typed otherwise", f"{place}: {value}"
+        )
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).removesuffix(" 00:00:00")

@@ -1,0 +1,1 @@
+"""The metric, episode scoring, cross-validation and reports."""

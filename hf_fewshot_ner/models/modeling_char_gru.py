@@ -1,0 +1,99 @@
+"""The FEWNER paper's encoder (section 3.2.2): a character CNN and word vectors under a bidirectional GRU."""
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers import initialization as init
+from transformers.modeling_outputs import BaseModelOutput
+
+from .configuration_char_gru import CharGruConfig
+from .tokenization_char_gru import CHAR_PADDING, NUM_CHARS
+
+
+class CharCnn(nn.Module):
+    def __init__(self, config: CharGruConfig) -> None:
+        super().__init__()
+        filters = config.num_char_filters // len(config.char_kernel_sizes)
+        self.embeddings = nn.Embedding(NUM_CHARS, config.char_embedding_size)
+        self.convolutions = nn.ModuleList(
+            nn.Conv1d(config.char_embedding_size, filters, size) for size in config.char_kernel_sizes
+        )
+        self.width = max(config.char_kernel_sizes)
+
+    def forward(self, char_ids: Tensor) -> Tensor:
+        """[spellings, characters] -> [spellings, filters]. A filter is applied at each of a word's characters."""
+        # A convolution over embeddings is a sum of table look-ups, one for each position in the kernel. The tables are
+        # far smaller than the batch, so this takes a fraction of the arithmetic.
+        kernels = torch.cat(
+            [nn.functional.pad(layer.weight, (0, self.width - layer.weight.shape[2])) for layer in self.convolutions]
+        )
+        tables = torch.einsum("ce,few->wcf", self.embeddings.weight, kernels).flatten(
+            0, 1
+        )  # [width * characters, filters]
+        padded = nn.functional.pad(char_ids, (0, self.width - 1), value=CHAR_PADDING)
+        rows = torch.stack(
+            [padded[:, shift : shift + char_ids.shape[1]] + shift * NUM_CHARS for shift in range(self.width)], -1
+        )
+        is_character = char_ids != CHAR_PADDING
+        responses = nn.functional.embedding_bag(rows[is_character], tables, mode="sum")  # [real characters, filters]
+        lengths = is_character.sum(1)
+        positions = torch.arange(len(responses), device=char_ids.device)
+        pooled = nn.functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max")
+        return (pooled + torch.cat([layer.bias for layer in self.convolutions])).relu()
+
+
+class CharGruModel(PreTrainedModel):
+    config_class = CharGruConfig
+    config: CharGruConfig
+
+    def __init__(self, config: CharGruConfig) -> None:
+        super().__init__(config)
+        self.word_embeddings = nn.Embedding(config.vocab_size, config.word_embedding_size)
+        self.char_cnn = CharCnn(config) if config.num_char_filters else None
+        self.dropout = nn.Dropout(config.dropout)
+        self.gru = nn.GRU(
+            config.word_embedding_size + config.num_char_filters,
+            config.gru_hidden_size,
+            config.num_gru_layers,
+            batch_first=True,
+            bidirectional=True,
+        )
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=0.4)  # the spread of GloVe's values
+        elif isinstance(module, nn.Conv1d | nn.GRU):
+            bound = (module.hidden_size if isinstance(module, nn.GRU) else module.weight[0].numel()) ** -0.5
+            for parameter in module.parameters():
+                init.uniform_(parameter, -bound, bound)
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.word_embeddings
+
+    def forward(
+        self, input_ids: Tensor, attention_mask: Tensor, char_ids: Tensor, spelling_ids: Tensor, **_: object
+    ) -> BaseModelOutput:
+        """`char_ids` [spellings, characters] holds each distinct word once; `spelling_ids` [batch, words] points into it."""
+        # Packing the indices, not the vectors, spares every later step the padding.
+        packed = nn.utils.rnn.pack_padded_sequence(
+            torch.arange(input_ids.numel(), device=input_ids.device).view_as(input_ids),
+            attention_mask.sum(1).cpu(),
+            batch_first=True,
+            enforce_sorted=False,
+        )
+        positions = packed.data
+        inputs = self.word_embeddings(input_ids.flatten()[positions])
+        if self.char_cnn is not None:
+            spellings = self.char_cnn(char_ids).index_select(0, spelling_ids.flatten()[positions])
+            inputs = torch.cat([inputs, self.dropout(spellings)], -1)
+        states = self.dropout(self._run_gru(inputs, packed.batch_sizes))
+        output = (
+            states.new_zeros(input_ids.numel(), states.shape[-1])
+            .index_copy(0, positions, states)
+            .view(*input_ids.shape, -1)
+        )
+        return BaseModelOutput(last_hidden_state=output, hidden_states=(output,))
+
+    def _run_gru(self, inputs: Tensor, batch_sizes: Tensor) -> Tensor:
+        return self.gru(nn.utils.rnn.PackedSequence(inputs, batch_sizes))[0].data

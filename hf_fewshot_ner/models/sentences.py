@@ -1,0 +1,26 @@
+"""Cut labelled documents into the sentences that training uses. Imports no torch."""
+
+from collections.abc import Iterable
+
+from .example import Example
+from .words import split_sentences
+
+# The CRF's cost in time grows with its longest chain, so text without sentence ends is cut too.
+_MAX_WORDS = 200
+
+
+def labelled_sentences(examples: Iterable[Example]) -> list[Example]:
+    """Split each example into words and sentences as tagging would, but never inside an entity."""
+    return [sentence for example in examples for sentence in _cut(example.resplit())]
+
+
+def _cut(example: Example) -> list[Example]:
+    continues_entity = {index for start, end, _ in example.word_spans() for index in range(start + 1, end)}
+    sentence_starts = {start for start, _ in split_sentences(example.text, example.words)}
+    cuts = [0]
+    for index in range(1, len(example.words)):
+        if (index in sentence_starts or index - cuts[-1] >= _MAX_WORDS) and index not in continues_entity:
+            cuts.append(index)
+    if not example.words:
+        return []
+    return [example.section(first, last) for first, last in zip(cuts, [*cuts[1:], len(example.words)], strict=True)]

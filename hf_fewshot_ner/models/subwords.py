@@ -1,0 +1,154 @@
+"""Turn sentences of words into padded encoder inputs, whatever their length and characters."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+# A sentence as `spaced_words` gives it.
+Words = tuple[str, ...]
+
+# A longer word is represented by its two ends, so that any word fits a window.
+_MAX_WORD_TOKENS = 32
+_MAX_WORD_CHARACTERS = 256
+_MAX_WINDOW_TOKENS = 256
+_MAX_REMEMBERED_WORDS = 200_000
+# A batch this large already keeps a processor busy, so padding is all that a longer sentence would add.
+_EFFICIENT_TOKENS = 768
+_MAX_PADDING = 0.04
+
+
+class Window(NamedTuple):
+    """Words that are encoded together. Those outside `keep` are only context for those inside."""
+
+    sentence: int
+    words: Words
+    tokens: list[list[int]]
+    keep: slice
+    length: int
+
+
+class SubwordBatcher:
+    """Tokenises each word alone. No word can vanish or merge with its neighbour, as it can in `word_ids()`."""
+
+    def __init__(self, tokenizer: Any, max_positions: int | None = None) -> None:
+        self.tokenizer = tokenizer
+        self._tokens: dict[str, list[int]] = {}
+        self._unknown = next(id_ for id_ in (tokenizer.unk_token_id, tokenizer.eos_token_id, 0) if id_ is not None)
+        self._lone_space = tokenizer.convert_tokens_to_ids("▁")
+        bare, wrapped = (tokenizer("a", add_special_tokens=special)["input_ids"] for special in (False, True))
+        start = next(index for index in range(len(wrapped)) if wrapped[index : index + len(bare)] == bare)
+        self._prefix, self._suffix = wrapped[:start], wrapped[start + len(bare) :]
+        # RoBERTa's first two positions are not usable.
+        limit = min(_MAX_WINDOW_TOKENS, tokenizer.model_max_length, (max_positions or _MAX_WINDOW_TOKENS + 2) - 2)
+        self.window_tokens = limit - len(self._prefix) - len(self._suffix)
+
+    def tokenize(self, words: Sequence[str]) -> list[list[int]]:
+        """Return at least one token id for each word."""
+        if len(self._tokens) > _MAX_REMEMBERED_WORDS:
+            self._tokens = {}
+        known = self._tokens
+        new = [word for word in dict.fromkeys(words) if word not in known]
+        if new:
+            # Lone surrogates are valid in a Python string but not in the tokenizer's.
+            texts = [_ends(word, _MAX_WORD_CHARACTERS).encode("utf-8", "replace").decode() for word in new]
+            encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
+            for word, ids in zip(new, encoded["input_ids"], strict=True):
+                # SentencePiece puts a space before any input, also before the glued part of a compound.
+                is_spurious_space = len(ids) > 1 and ids[0] == self._lone_space != self._unknown and word[0] != " "
+                known[word] = _ends(ids[is_spurious_space:], min(_MAX_WORD_TOKENS, self.window_tokens // 4)) or [
+                    self._unknown
+                ]
+        return [known[word] for word in words]
+
+    def unknown_share(self, words: Sequence[str]) -> float:
+        """Return the share of words that the tokenizer lacks, or can only spell in pieces smaller than a letter."""
+        words = [word for word in words if word.strip()[:1].isalpha()]
+        unknown = sum(
+            self._unknown in ids
+            or (
+                not word.isascii()
+                and len(ids)
+                >= max(2, min(len(word.strip()), _MAX_WORD_TOKENS)) + (len(word.strip()) == 1 and word[0] == " ")
+            )
+            for word, ids in zip(words, self.tokenize(words), strict=True)
+        )
+        return unknown / max(len(words), 1)
+
+    def windows(self, sentences: Sequence[Words]) -> list[Window]:
+        """Cover each sentence with windows whose kept words tile it."""
+        tokens = iter(self.tokenize([word for words in sentences for word in words]))
+        return [
+            window
+            for index, words in enumerate(sentences)
+            for window in self._slide(index, words, list(itertools.islice(tokens, len(words))))
+        ]
+
+    def _slide(self, sentence: int, words: Words, tokens: list[list[int]]) -> Iterator[Window]:
+        if (length := sum(map(len, tokens))) <= self.window_tokens:
+            if words:
+                yield Window(sentence, words, tokens, slice(0, len(words)), length)
+            return
+        edges = np.cumsum([0, *map(len, tokens)])
+        margin = self.window_tokens // 8
+        done = 0
+        while done < len(words):
+            first = int(np.searchsorted(edges, edges[done] - margin))
+            last = int(np.searchsorted(edges, edges[first] + self.window_tokens, "right")) - 1
+            kept = last if last == len(words) else int(np.searchsorted(edges, edges[last] - margin, "right")) - 1
+            keep = slice(done - first, kept - first)
+            yield Window(sentence, words[first:last], tokens[first:last], keep, int(edges[last] - edges[first]))
+            done = kept
+
+    def collate(self, windows: Sequence[Window]) -> dict[str, Tensor]:
+        """Pad windows into model inputs. `word_ids` holds each token's word, and -1 at special tokens and padding."""
+        extra = len(self._prefix) + len(self._suffix)
+        shape = len(windows), max(window.length for window in windows) + extra
+        input_ids = np.full(shape, self.tokenizer.pad_token_id or 0, dtype=np.int64)
+        attention_mask = np.zeros(shape, dtype=np.int64)
+        word_ids = np.full(shape, -1, dtype=np.int64)
+        for row, window in enumerate(windows):
+            input_ids[row, : window.length + extra] = [*self._prefix, *itertools.chain(*window.tokens), *self._suffix]
+            attention_mask[row, : window.length + extra] = 1
+            word_ids[row, len(self._prefix) :][: window.length] = [
+                index for index, ids in enumerate(window.tokens) for _ in ids
+            ]
+        arrays = {"input_ids": input_ids, "attention_mask": attention_mask, "word_ids": word_ids}
+        inputs = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        if hasattr(self.tokenizer, "spell"):
+            inputs |= self._spell(windows, word_ids)
+        return inputs
+
+    def _spell(self, windows: Sequence[Window], word_ids: np.ndarray) -> dict[str, Tensor]:
+        distinct: dict[str, int] = {}
+        spelling_ids = np.zeros_like(word_ids)
+        for row, window in enumerate(windows):
+            spellings = np.array([distinct.setdefault(word, len(distinct)) for word in window.words])
+            spelling_ids[row] = spellings[word_ids[row]]
+        return {"char_ids": self.tokenizer.spell(list(distinct)), "spelling_ids": torch.from_numpy(spelling_ids)}
+
+
+def batches_by_length(lengths: Iterable[int], budget: int, *, avoid_padding: bool = True) -> Iterator[list[int]]:
+    """Group indices, longest first, so that each batch's padded size stays within the budget."""
+    batch: list[int] = []
+    longest = total = 0
+    for index, length in sorted(enumerate(lengths), key=lambda item: -item[1]):
+        padded = longest * (len(batch) + 1)
+        is_wasteful = avoid_padding and total >= _EFFICIENT_TOKENS and total + length < (1 - _MAX_PADDING) * padded
+        if batch and (padded > budget or is_wasteful):
+            yield batch
+            batch, total = [], 0
+        longest = longest if batch else length
+        batch.append(index)
+        total += length
+    if batch:
+        yield batch
+
+
+def _ends(sequence: Any, limit: int) -> Any:
+    return (
+        sequence if len(sequence) <= limit else sequence[: limit - limit // 2] + sequence[len(sequence) - limit // 2 :]
+    )

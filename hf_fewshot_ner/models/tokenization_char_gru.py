@@ -1,0 +1,37 @@
+"""The tokenizer of the character-CNN BiGRU: uncased words, and their cased spelling."""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+from transformers import PreTrainedTokenizerFast
+
+# Characters are UTF-8 bytes, so no script is unknown.
+CHAR_PADDING, WORD_START, WORD_END = 256, 257, 258
+NUM_CHARS = 259
+_EDGE_BYTES = 16
+
+
+class CharGruTokenizer(PreTrainedTokenizerFast):
+    """One token per word. It has no `__init__`, since a subclass with one reloads as BPE."""
+
+    model_input_names = ["input_ids", "attention_mask"]  # noqa: RUF012
+
+    @classmethod
+    def from_words(cls, words: Iterable[str]) -> "CharGruTokenizer":
+        vocabulary = dict.fromkeys(["[PAD]", "[UNK]", *(word.lower() for word in words)])
+        tokenizer = Tokenizer(models.WordLevel({word: index for index, word in enumerate(vocabulary)}, "[UNK]"))
+        tokenizer.normalizer = normalizers.Lowercase()
+        tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"\s+"), "removed")
+        return cls(tokenizer_object=tokenizer, pad_token="[PAD]", unk_token="[UNK]")
+
+    def spell(self, words: Sequence[str]) -> torch.Tensor:
+        """Return character ids [words, characters]. A long word is represented by its two ends."""
+        rows = []
+        for word in words:
+            data = word.strip().encode("utf-8", "replace")
+            if len(data) > 2 * _EDGE_BYTES:
+                data = data[:_EDGE_BYTES] + data[-_EDGE_BYTES:]
+            rows.append([WORD_START, *data, WORD_END])
+        width = max(map(len, rows))
+        return torch.tensor([row + [CHAR_PADDING] * (width - len(row)) for row in rows])

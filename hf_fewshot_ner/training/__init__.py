@@ -1,0 +1,1 @@
+"""The Accelerate loop, and meta-training on top of it."""

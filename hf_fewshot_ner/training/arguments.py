@@ -1,0 +1,86 @@
+"""The recipe's settings. Each field is a flag and a key of the YAML file."""
+
+from dataclasses import dataclass
+
+from ..data.episode_settings import option
+from ..models.configuration_fewshot_ner import HEADS
+
+CHAR_GRU = "char_gru"
+
+
+@dataclass(kw_only=True)
+class ModelArguments:
+    model_name_or_path: str = option(
+        "sentence-transformers/all-MiniLM-L6-v2",
+        f"A Hub encoder, `{CHAR_GRU}` for the paper's, or a tagger's checkpoint to go on from.",
+    )
+    freeze_encoder: bool | None = option(None, f"Default: true for a Hub encoder, false for `{CHAR_GRU}`.")
+    encoder_layers: list[int] | None = option(None, "The layers that the head reads. Default: 4, 8 and 10 of 12.")
+    head: str | None = option(None, f"Default: per_type, or film for `{CHAR_GRU}`.", HEADS)
+    head_size: int | None = option(
+        None, "film and concat project to this; per_type's metric has this rank at most. Default: 256."
+    )
+    head_dropout: float | None = option(None, "Default: 0.1.")
+    context_size: int | None = option(None, "The size of φ in film and concat. Default: 256.")
+    inner_learning_rate: float | None = option(None, "α. Default: 0.1; per_type starts at 0.04 and learns its own.")
+    train_inner_steps: int | None = option(None, "Default: 2, or 3 for per_type.")
+    eval_inner_steps: int | None = option(None, "Default: 8.")
+    first_order: bool | None = option(None, "Leave out the second-order terms of the meta-gradient.")
+    context_prior_variance: float | None = option(None, "How far `adapt` lets a per_type context move.")
+    type_name_weight: float | None = option(None, "How much a type's name counts in `adapt`. Episodes never use names.")
+
+    word_vectors_file: str | None = option(None, "Vectors in GloVe's text format, relative to data_dir.")
+    freeze_word_vectors: bool = option(False, "The paper fine-tunes them.")
+    word_embedding_size: int | None = option(None, "Default: that of the vectors, or 300.")
+    min_word_count: int = option(2, "A training word with no vector gets an embedding if it occurs this often.")
+    char_embedding_size: int = option(100, "The size of a character's vector.")
+    char_kernel_sizes: list[int] = option([2, 3, 4], "The widths of the character filters.")
+    num_char_filters: int = option(150, "In all; 0 removes the character CNN.")
+    gru_hidden_size: int = option(128, "In each direction.")
+    num_gru_layers: int = option(1, "The depth of the GRU.")
+    dropout: float = option(0.3, "After the character CNN and after the GRU.")
+
+
+@dataclass(kw_only=True)
+class RunArguments:
+    output_dir: str = option(
+        "outputs/meta_train", "Gets the checkpoint and test_results.json. A run found there is resumed."
+    )
+    overwrite_output_dir: bool = option(False, "Start afresh even if the folder holds another run or other work.")
+    seed: int = option(0, "For the weights and dropout.")
+    max_steps: int = option(150, "Meta-updates.")
+    tasks_per_step: int = option(8, "The meta-batch, over all processes.")
+    learning_rate: float = option(8e-4, "β, for Adam.")
+    encoder_learning_rate: float | None = option(
+        None, f"Default: 2e-5 for a Hub encoder, learning_rate for `{CHAR_GRU}`."
+    )
+    lr_scheduler_type: str = option(
+        "step", "The paper's decay by steps, or linear down to zero.", ("step", "linear", "constant")
+    )
+    lr_decay_rate: float = option(0.9, "For the step schedule.")
+    lr_decay_tasks: int = option(5000, "Tasks between two decays.")
+    warmup_steps: int = option(0, "Steps over which the learning rate rises.")
+    weight_decay: float = option(1e-7, "L2 regularisation.")
+    max_grad_norm: float = option(5.0, "The gradient is clipped to this.")
+    eval_steps: int = option(50, "Steps between validations. Each also saves the state to resume from.")
+    metric_for_best_model: str = option("f1", "Averaged over the values of shots.", ("f1", "micro_f1"))
+    mixed_precision: str | None = option(
+        None, "For the encoder. Default: as accelerate is configured.", ("no", "bf16", "fp16")
+    )
+    feature_cache_gb: float = option(4.0, "Memory for a frozen encoder's features, for training and again for scoring.")
+    feature_cache_dir: str | None = option(None, "Also keep those features on disk, for later runs.")
+    report_to: list[str] = option([], "Accelerate trackers, such as tensorboard or wandb.")
+
+    save_thin: bool = option(False, "Save the head alone, and name the frozen encoder.")
+    data_credit: str | None = option(None, "What the model card says of the data's origin and licence.")
+    license: str | None = option(None, "The model card's licence identifier.")
+    push_to_hub: bool = option(False, "Upload the checkpoint at the end.")
+    hub_model_id: str | None = option(None, "Default: the name of output_dir.")
+    hub_private_repo: bool | None = option(None, "Create the repository as private.")
+
+    def __post_init__(self) -> None:
+        for name in ("tasks_per_step", "eval_steps", "lr_decay_tasks", "learning_rate", "max_grad_norm"):
+            if not getattr(self, name) > 0:
+                raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
+        if self.max_steps < 0:
+            raise ValueError(f"max_steps cannot be negative, but is {self.max_steps}.")

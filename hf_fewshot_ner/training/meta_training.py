@@ -1,0 +1,228 @@
+"""A whole meta-training run: episodes in; a checkpoint, its card and its test scores out."""
+
+import dataclasses
+import json
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import set_seed
+
+from ..data.builder import EpisodeBuilder
+from ..data.episode_settings import EpisodeSettings
+from ..data.report import InputError
+from ..data.splits import uses_sample
+from ..evaluation.episodes import score_episodes
+from ..evaluation.features import EpisodeEncoder
+from ..models.atomic import atomic_file
+from ..models.checkpoints import create_repository, push, save
+from .arguments import ModelArguments, RunArguments
+from .building import build_model
+from .loop import STATE_FOLDER, discard_state, read_progress, train
+from .objectives import EpisodeObjective
+
+logger = logging.getLogger(__name__)
+
+_HUB_ENCODER_LEARNING_RATE = 2e-5
+_CALIBRATION_WORDS = 40_000
+_CALIBRATION_EPISODES = 64
+# These change where things are or what happens after training, and never the weights.
+_FREE_SETTINGS = (
+    *(
+        "output_dir",
+        "overwrite_output_dir",
+        "data_dir",
+        "feature_cache_dir",
+        "feature_cache_gb",
+        "report_to",
+        "max_steps",
+    ),
+    *("save_thin", "data_credit", "license", "push_to_hub", "hub_model_id", "hub_private_repo"),
+    *("num_test_episodes", "num_train_episodes", "context_prior_variance", "type_name_weight"),
+)
+
+
+@dataclasses.dataclass
+class MetaTrainingResult:
+    model: Any
+    tokenizer: Any
+    builder: EpisodeBuilder
+    scores: dict[str, dict[str, float]]
+    scores_before_adaptation: dict[str, dict[str, float]]
+    is_main_process: bool
+
+
+def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunArguments) -> MetaTrainingResult:
+    accelerator = Accelerator(
+        mixed_precision=run.mixed_precision,
+        log_with=run.report_to or None,
+        project_dir=str(Path(run.output_dir, "logs")),
+    )
+    if not accelerator.is_main_process:
+        logging.getLogger("hf_fewshot_ner").setLevel(logging.ERROR)
+    if absent := set(run.report_to) - {str(tracker) for tracker in accelerator.log_with} - {"all"}:
+        raise InputError(f"The tracker {min(absent)} is not installed.")
+    repo_id = run.hub_model_id or Path(run.output_dir).resolve().name
+    if run.push_to_hub and accelerator.is_main_process:
+        repo_id = create_repository(repo_id, private=run.hub_private_repo)
+    builder = EpisodeBuilder(**vars(data))
+    settings = vars(data) | vars(model_arguments) | vars(run)
+    identity = {name: value for name, value in settings.items() if name not in _FREE_SETTINGS} | {
+        "data": builder.data_digest
+    }
+    _claim_output_dir(accelerator, run, identity)
+
+    started = time.monotonic()
+    set_seed(run.seed)
+    slots = max(data.ways, builder.train_sampler.ways)
+    model, tokenizer, is_new = build_model(
+        model_arguments, builder.splits["train"].sentences, slots=slots, data_dir=data.data_dir
+    )
+    if run.save_thin and not (model.config.freeze_encoder and model.config.encoder_name):
+        raise InputError("save_thin needs a frozen Hub encoder.")
+    model.to(accelerator.device)
+
+    def new_encoder() -> EpisodeEncoder:
+        precision = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
+        return EpisodeEncoder(
+            model, tokenizer, precision=precision, cache_gb=run.feature_cache_gb, cache_dir=run.feature_cache_dir
+        )
+
+    objective = EpisodeObjective(model, new_encoder(), builder.train_sampler, run.tasks_per_step)
+    if is_new:
+        with torch.no_grad():
+            model.eval().head.calibrate(_first_batches(objective))
+    validation_encoder = new_encoder()
+
+    def validate() -> dict[str, float]:
+        scores = {
+            name: score[run.metric_for_best_model]
+            for name, score in _score(model, validation_encoder, builder, "validation").items()
+        }
+        return scores | {"score": sum(scores.values()) / len(scores)} if scores else {}
+
+    accelerator.init_trackers("hf_fewshot_ner", {name: str(value) for name, value in settings.items()})
+    progress = train(accelerator, objective, _parameter_groups(model, run), validate, run, identity)
+    logger.info(
+        "Trained for %.1f minutes. Keeping the weights of step %d.",
+        (time.monotonic() - started) / 60,
+        progress["best_step"],
+    )
+    del objective.encode
+    validation_encoder = test_encoder = new_encoder()  # frees the cached features
+
+    scores = _score(model, test_encoder, builder, "test")
+    model.config.card = _card_facts(builder, model.config, run, progress["best_step"], scores)
+    before = _score(model, test_encoder, builder, "test", steps=0) if uses_sample(data) else {}
+    accelerator.log({f"test_{name}_{key}": value for name, score in scores.items() for key, value in score.items()})
+    if accelerator.is_main_process:
+        save(
+            model,
+            run.output_dir,
+            tokenizer=tokenizer,
+            thin=run.save_thin,
+            overwrite=True,
+            card_name=repo_id if run.push_to_hub else None,
+        )
+        with atomic_file(Path(run.output_dir, "test_results.json")) as file:
+            json.dump(scores, file, indent=2)
+    accelerator.end_training()
+    if run.push_to_hub and accelerator.is_main_process:
+        logger.info("Saved to %s. Pushing to %s.", run.output_dir, repo_id)
+        push(model, repo_id, tokenizer=tokenizer, thin=run.save_thin)
+    return MetaTrainingResult(model.eval(), tokenizer, builder, scores, before, accelerator.is_main_process)
+
+
+def _claim_output_dir(accelerator: Accelerator, run: RunArguments, identity: dict[str, Any]) -> None:
+    """Make sure that the folder is empty, is this run's, or may be overwritten."""
+    folder = Path(run.output_dir)
+    advice = "Choose another --output_dir, or start afresh with --overwrite_output_dir."
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file, and output_dir must be a folder.")
+    if not run.overwrite_output_dir:
+        if progress := read_progress(run.output_dir):
+            old = progress["identity"]
+            if changed := [name for name, value in identity.items() if old.get(name, value) != value]:
+                raise InputError(f"{folder} holds a run with different {', '.join(changed)}. {advice}")
+            if progress["step"] > run.max_steps:
+                raise InputError(f"{folder} holds a run that is past max_steps, at step {progress['step']}. {advice}")
+        elif folder.is_dir() and not (folder / STATE_FOLDER).is_dir() and any(folder.iterdir()):
+            raise InputError(f"{folder} holds other work. {advice}")
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        if run.overwrite_output_dir:
+            discard_state(run.output_dir)
+        (folder / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
+    accelerator.wait_for_everyone()
+
+
+def _first_batches(objective: EpisodeObjective) -> Any:
+    """Yield the first training episodes, the same in every process."""
+    words = 0
+    for index in range(_CALIBRATION_EPISODES):
+        if words < _CALIBRATION_WORDS:
+            for batch in objective.encode([objective.sampler[index]]):
+                words += batch.labels.numel()
+                yield batch
+
+
+def _parameter_groups(model: Any, run: RunArguments) -> list[dict[str, Any]]:
+    encoder_rate = run.encoder_learning_rate or (
+        run.learning_rate if model.config.has_char_gru else _HUB_ENCODER_LEARNING_RATE
+    )
+    model.train()
+    encoder = [parameter for parameter in model.encoder.parameters() if parameter.requires_grad]
+    return [
+        {"params": list(model.head.parameters()), "lr": run.learning_rate},
+        {"params": encoder, "lr": encoder_rate},
+    ][: 1 + bool(encoder)]
+
+
+def _score(
+    model: Any, encode: EpisodeEncoder, builder: EpisodeBuilder, split: str, steps: int | None = None
+) -> dict[str, dict[str, float]]:
+    names = {shots: f"{builder.settings.ways}way_{shots}shot" for shots in builder.samplers(split)}
+    return {
+        names[shots]: score_episodes(
+            model, encode, sampler, builder.num_episodes(split), steps=steps, progress=f"Scoring {split} {names[shots]}"
+        )
+        for shots, sampler in builder.samplers(split).items()
+    }
+
+
+def _card_facts(
+    builder: EpisodeBuilder, config: Any, run: RunArguments, best_step: int, scores: dict[str, Any]
+) -> dict[str, Any]:
+    data, sampler = builder.settings, builder.train_sampler
+    files = ", ".join(Path(file).name for file in data.train_file or ())
+    dataset = data.dataset_name and (
+        Path(data.dataset_name).name if Path(data.data_dir or "", data.dataset_name).exists() else data.dataset_name
+    )
+    source = (
+        run.data_credit
+        or f"{files or dataset or 'The sample that comes with hf_fewshot_ner, written and labelled by a language model'}."
+    )
+    settings = {
+        name: getattr(config, name)
+        for name in ("encoder_layers", "inner_learning_rate", "train_inner_steps", "eval_inner_steps", "first_order")
+    }
+    settings |= {
+        "train_ways": sampler.ways,
+        "train_shots": list(sampler.shots),
+        "train_other_entities": sampler.other_entities,
+    }
+    settings |= {
+        name: getattr(run, name)
+        for name in ("max_steps", "tasks_per_step", "learning_rate", "lr_scheduler_type", "seed")
+    }
+    return {
+        "data": f"{source} Training used {len(sampler.examples)} sentences.",
+        "license": run.license,
+        "types": {"training": sampler.types} | {"test": each.types for each in builder.samplers("test").values()},
+        "protocol": f"{data.num_test_episodes} test episodes for each row, drawn by the {data.sampler} sampler with seed {data.data_seed}. Other entities: {data.other_entities}.",
+        "scores": scores,
+        "settings": settings | {"best_step": best_step},
+    }

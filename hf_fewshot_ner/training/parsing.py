@@ -1,0 +1,53 @@
+"""Read a recipe's settings from a YAML file and flags."""
+
+import dataclasses
+import difflib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from transformers import HfArgumentParser
+
+from ..data.report import InputError
+
+
+def parse_arguments(groups: Sequence[type], argv: Sequence[str], description: str | None = None) -> tuple[Any, ...]:
+    """Return one dataclass for each group. A first argument that is not a flag is the YAML file, and flags override it."""
+    parser = HfArgumentParser(
+        groups, description=description, usage="%(prog)s [CONFIG.yaml] [--flag VALUE ...]", allow_abbrev=False
+    )  # type: ignore[arg-type]
+    flags = list(argv)
+    if flags and not flags[0].startswith("-"):
+        flags[:1] = _as_flags(Path(flags[0]), [field.name for group in groups for field in dataclasses.fields(group)])
+    *parsed, unknown = parser.parse_args_into_dataclasses(
+        flags, return_remaining_strings=True, look_for_args_file=False
+    )
+    if unknown:
+        raise InputError(
+            f"Unknown arguments: {' '.join(unknown)}. A config file goes first, and --help lists the flags."
+        )
+    return tuple(parsed)
+
+
+def _as_flags(path: Path, names: list[str]) -> list[str]:
+    """As flags, the file's values get the same checks and conversions; YAML alone reads 8e-4 as a string."""
+    try:
+        settings = yaml.safe_load(path.read_text("utf-8-sig")) or {}
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: the config cannot be read. {error}") from error
+    if not isinstance(settings, dict):
+        raise InputError(f"{path}: a config holds lines of the form `name: value`.")
+    flags = []
+    for name, value in settings.items():
+        if name not in names:
+            hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(str(name), names, 1))
+            raise InputError(f"{path}: unknown setting {name!r}.{hint}")
+        if value is False and name == "mixed_precision":  # YAML reads a bare `no` as false
+            value = "no"
+        if isinstance(value, list):
+            flags += [f"--{name}", *map(str, value)] if value else []
+        elif value is not None:
+            flags.append(f"--{name}={json.dumps(value) if isinstance(value, bool) else value}")
+    return flags

@@ -1,0 +1,44 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "hf_fewshot_ner" / "__init__.py").read_text("utf-8"))[0]
+ONNX = ["onnx>=1.24,<2", "onnxruntime>=1.32,<2", "onnxscript>=0.7,<1"]
+
+setup(
+    name="hf_fewshot_ner",
+    version=VERSION,
+    description="Named entity recognition from a few labels, on the Hugging Face stack",
+    long_description=(ROOT / "README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["hf_fewshot_ner*"]),
+    package_data={"hf_fewshot_ner": ["py.typed", "starter/*", "data/sample.txt"]},
+    entry_points={"console_scripts": ["hf-fewshot-ner = hf_fewshot_ner.cli.main:main"]},
+    install_requires=[
+        "accelerate>=1.16,<2",
+        "charset-normalizer>=3.4,<4",
+        "datasets>=5.2,<6",
+        "evaluate>=0.4.6,<0.5",
+        "huggingface_hub>=2.8,<3",
+        "numpy>=2",
+        "openpyxl>=3.1,<4",
+        "pyarrow>=21",
+        "pyyaml>=6",
+        "regex>=2025.10",
+        "rich>=14",
+        "safetensors>=0.8",
+        "seqeval>=1.2.2,<2",
+        "tokenizers>=0.23",
+        "torch>=2.13,<3",
+        "tqdm>=4.66",
+        "transformers>=5.27,<6",
+    ],
+    extras_require={
+        "onnx": ONNX,
+        "dev": [*ONNX, "hypothesis", "mypy", "pytest", "pytorch-crf", "ruff", "types-PyYAML"],
+    },
+)
