@@ -52,7 +52,7 @@ class FewShotNerConfig(PreTrainedConfig):
     train_inner_steps: int = 2
     eval_inner_steps: int = 8
     first_order: bool = False
-    context_prior_variance: float | int = 0.1
+    context_prior_variance: float | int = 0.25
     type_name_weight: float | int = 0.0
     calibrate_on_support: bool = False
     entity_types: list[str] | None = None

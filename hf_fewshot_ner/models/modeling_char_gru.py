@@ -7,6 +7,7 @@ from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutput
 
 from .configuration_char_gru import CharGruConfig
+from .gru import run_packed
 from .tokenization_char_gru import CHAR_PADDING, NUM_CHARS
 
 
@@ -87,13 +88,10 @@ class CharGruModel(PreTrainedModel):
         if self.char_cnn is not None:
             spellings = self.char_cnn(char_ids).index_select(0, spelling_ids.flatten()[positions])
             inputs = torch.cat([inputs, self.dropout(spellings)], -1)
-        states = self.dropout(self._run_gru(inputs, packed.batch_sizes))
+        states = self.dropout(run_packed(self.gru, inputs, packed.batch_sizes))
         output = (
             states.new_zeros(input_ids.numel(), states.shape[-1])
             .index_copy(0, positions, states)
             .view(*input_ids.shape, -1)
         )
         return BaseModelOutput(last_hidden_state=output, hidden_states=(output,))
-
-    def _run_gru(self, inputs: Tensor, batch_sizes: Tensor) -> Tensor:
-        return self.gru(nn.utils.rnn.PackedSequence(inputs, batch_sizes))[0].data

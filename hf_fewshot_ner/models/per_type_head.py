@@ -13,8 +13,10 @@ from .configuration_fewshot_ner import FewShotNerConfig
 from .crf import Transitions, constrain
 from .heads import Head
 
-# A tag's kind is O, B or I. The context's first rows are ψ, one for each kind. Then come φ for `O` and for each type.
+# A tag's kind is O, B or I. A word scores the kinds of the word before it, of itself and of the next. The context has a
+# row ψ for each of those nine scores, and then a row φ for `O` and for each type.
 NUM_KINDS = 3
+_NUM_VOTES = 3 * NUM_KINDS
 _BOUNDARY_SIZE = 128
 _INITIAL_SHARPNESS = 9.0
 _KIND_STEP_SHARE = 0.25
@@ -22,14 +24,15 @@ _KIND_STEP_SHARE = 0.25
 
 class PerTypeStates(NamedTuple):
     directions: Tensor  # [tasks, words, hidden], at unit length
-    boundaries: Tensor  # [tasks, words, kinds]
+    votes: Tensor  # [tasks, votes, words]
+    has_previous: Tensor  # [tasks, 1, words]
 
 
 class PerTypeHead(Head):
-    """The emission of type c and kind k is τ h·(φ_c + ψ_k) + b_k(x).
+    """The emission of type c and kind k is τ h·φ_c, plus τ h·ψ_k + b_k(x) from the word and from each neighbour.
 
     x is a word's standardised mix of layers, h is x under a learned metric at unit length, and b is a small network
-    over the word and its two neighbours. φ_c starts at the mean direction of the type's mentions, and ψ_k at zero.
+    that finds boundaries. φ_c starts at the mean direction of the type's mentions, and ψ at zero.
     """
 
     feature_mean: Tensor
@@ -47,7 +50,7 @@ class PerTypeHead(Head):
         self.metric_down = nn.Linear(width, rank, bias=False)
         self.metric_up = nn.Linear(rank, width, bias=False)
         self.boundary_hidden = nn.Linear(width, _BOUNDARY_SIZE)
-        self.boundary_output = nn.Linear(_BOUNDARY_SIZE, 3 * NUM_KINDS)  # for the word before, itself and the next
+        self.boundary_output = nn.Linear(_BOUNDARY_SIZE, _NUM_VOTES)
         self.dropout = nn.Dropout(config.head_dropout)
         self.log_sharpness = nn.Parameter(torch.empty(()))
         self.log_step_sizes = nn.Parameter(torch.empty(2))  # for ψ and for φ
@@ -68,7 +71,7 @@ class PerTypeHead(Head):
             self.kind_transitions,
         ):
             init.zeros_(weight)
-        init.copy_(self.boundary_output.bias, (torch.arange(3 * NUM_KINDS) == NUM_KINDS).float())  # favours `O`
+        init.copy_(self.boundary_output.bias, (torch.arange(_NUM_VOTES) == NUM_KINDS).float())  # favours `O`
         init.constant_(self.log_sharpness, math.log(_INITIAL_SHARPNESS))
         init.copy_(self.log_step_sizes, (self.inner_learning_rate * torch.tensor([_KIND_STEP_SHARE, 1.0])).log())
 
@@ -112,14 +115,10 @@ class PerTypeHead(Head):
         scaled = mixed * self.feature_scale
         directions = nn.functional.normalize(scaled + self.metric_up(self.metric_down(scaled)), dim=-1)
         votes = self.boundary_output(self.dropout(nn.functional.gelu(self.boundary_hidden(mixed))))
-        for_previous, for_itself, for_next = votes.chunk(3, -1)
-        has_previous = ~is_first[..., None]
-        # A task's first word has no previous one, so nothing rolls around the ends.
-        boundaries = for_itself + for_next.roll(1, 1) * has_previous + (for_previous * has_previous).roll(-1, 1)
-        return PerTypeStates(directions, boundaries)
+        return PerTypeStates(directions, votes.mT, ~is_first[:, None])
 
     def context_shape(self, num_types: int) -> tuple[int, ...]:
-        return NUM_KINDS + 1 + num_types, len(self.feature_scale)
+        return _NUM_VOTES + 1 + num_types, len(self.feature_scale)
 
     def initial_context(self, states: PerTypeStates, support: EncodedBatch) -> Tensor:
         labels, dtype = support.labels, states.directions.dtype
@@ -129,7 +128,7 @@ class PerTypeHead(Head):
         mention = ((labels > 0) & (labels % 2 == 1)).cumsum(1) * (labels > 0)
         lengths = labels.new_zeros(len(labels), labels.shape[1] + 1).scatter_add_(1, mention, (labels >= 0).long())
         weights = belongs.to(dtype) / lengths.gather(1, mention).clamp(min=1)[:, None]
-        return nn.functional.pad(nn.functional.normalize(weights @ states.directions, dim=-1), (0, 0, NUM_KINDS, 0))
+        return nn.functional.pad(nn.functional.normalize(weights @ states.directions, dim=-1), (0, 0, _NUM_VOTES, 0))
 
     def add_names(self, context: Tensor, names: Tensor, weights: Tensor) -> Tensor:
         """Pull each φ towards its type's name. `names` is [types, layers, hidden], and `weights` [types]."""
@@ -137,12 +136,12 @@ class PerTypeHead(Head):
         # Only how the names differ is evidence, so "Type1" and "Type2" nearly cancel.
         is_used = (weights > 0)[:, None]
         differences = directions - (directions * is_used).sum(1, keepdim=True) / is_used.sum().clamp(min=1)
-        fixed, types = context.split([NUM_KINDS + 1, len(names)], dim=1)
+        fixed, types = context.split([_NUM_VOTES + 1, len(names)], dim=1)
         return torch.cat([fixed, nn.functional.normalize(types + weights[:, None] * differences, dim=-1)], dim=1)
 
     def step_size(self, num_types: int) -> Tensor:
         for_kinds, for_types = self.log_step_sizes.exp()
-        return torch.cat([for_kinds.expand(NUM_KINDS), for_types.expand(num_types + 1)])[:, None]
+        return torch.cat([for_kinds.expand(_NUM_VOTES), for_types.expand(num_types + 1)])[:, None]
 
     def _kinds_and_types(self, num_types: int) -> tuple[Tensor, Tensor]:
         tags = torch.arange(2 * num_types + 1, device=self.layer_mix.device)
@@ -151,8 +150,11 @@ class PerTypeHead(Head):
     def emissions(self, states: PerTypeStates, context: Tensor, num_types: int) -> Tensor:
         kinds, types = self._kinds_and_types(num_types)
         scores = (context * self.log_sharpness.exp()) @ states.directions.mT  # [tasks, context rows, words]
-        kind_scores = scores[:, :NUM_KINDS] + states.boundaries.mT
-        return (scores.index_select(1, NUM_KINDS + types) + kind_scores.index_select(1, kinds)).mT
+        votes, type_scores = scores.split([_NUM_VOTES, num_types + 1], 1)
+        for_previous, for_itself, for_next = (votes + states.votes).chunk(3, 1)
+        # A task's first word has no previous one, so nothing rolls around the ends.
+        from_neighbours = for_next.roll(1, 2) * states.has_previous + (for_previous * states.has_previous).roll(-1, 2)
+        return (type_scores.index_select(1, types) + (for_itself + from_neighbours).index_select(1, kinds)).mT
 
     def transitions(self, num_types: int) -> Transitions:
         kinds, types = self._kinds_and_types(num_types)
