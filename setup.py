@@ -23,6 +23,7 @@ setup(
         "charset-normalizer>=3.4,<4",
         "datasets>=5.2,<6",
         "evaluate>=0.4.6,<0.5",
+        "filelock>=3.15",
         "huggingface_hub>=2.8,<3",
         "numpy>=2",
         "openpyxl>=3.1,<4",

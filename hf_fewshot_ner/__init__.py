@@ -15,8 +15,10 @@ _MODULES = {
     "InputError": "data.report",
     "NerMetric": "evaluation.metric",
     "NerPipeline": "models.pipeline_ner",
+    "OnnxNerPipeline": "backends.onnx_pipeline",
     "cross_validate": "evaluation.cross_validation",
     "evaluate_tagger": "evaluation.scoring",
+    "export_onnx": "backends.onnx_export",
     "read_examples": "data.reading",
 }
 __all__ = [
@@ -28,12 +30,16 @@ __all__ = [
     "InputError",
     "NerMetric",
     "NerPipeline",
+    "OnnxNerPipeline",
     "cross_validate",
     "evaluate_tagger",
+    "export_onnx",
     "read_examples",
 ]
 
 if TYPE_CHECKING:
+    from .backends.onnx_export import export_onnx
+    from .backends.onnx_pipeline import OnnxNerPipeline
     from .data.builder import EpisodeBuilder
     from .data.reading import read_examples
     from .data.report import InputError

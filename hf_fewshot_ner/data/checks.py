@@ -3,18 +3,15 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from ..models.example import Example
+from ..models.sentences import labelled_sentences, sentence_digest
 from .report import quote, quote_all
 
 logger = logging.getLogger(__name__)
 
 _MAX_COMPARED_WORDS = 8
-
-
-def text_key(text: str) -> str:
-    """Texts are the same if only white space differs, as it does between a raw and a tokenised copy."""
-    return "".join(text.split())
 
 
 def warn_of_similar_types(types: Iterable[str]) -> None:
@@ -59,9 +56,10 @@ def warn_of_inconsistent_labels(examples: Sequence[Example]) -> None:
         logger.warning("Strings that are labelled in some places and not in others: %d (%s)", len(missed), cases)
 
 
-def warn_of_shared_sentences(training: Iterable[Example], test: Iterable[Example]) -> None:
-    seen = {text_key(example.text) for example in training}
-    shared = [example for example in test if text_key(example.text) in seen]
+def warn_of_shared_sentences(training_digests: Iterable[str], test: Iterable[Example]) -> None:
+    seen = set(training_digests)
+    sentences = labelled_sentences(replace(example, entities=()) for example in test)
+    shared = [sentence for sentence in sentences if sentence_digest(sentence.text) in seen]
     if shared:
         where = shared[0].origin or quote(shared[0].text)
         logger.warning(

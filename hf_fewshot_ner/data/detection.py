@@ -44,7 +44,7 @@ def labelled_files(path: Path, report: Report) -> list[Path]:
 
 
 def read_records(path: Path, options: ReadOptions, report: Report) -> Iterable[Record]:
-    kind = options.format or _binary_format(path)
+    kind = options.format or binary_format(path)
     if kind in ("parquet", "arrow"):
         report.format = "Parquet" if kind == "parquet" else "datasets"
         return arrow.read_arrow(path, options, report)
@@ -65,7 +65,7 @@ def read_records(path: Path, options: ReadOptions, report: Report) -> Iterable[R
     return inline.read_inline(lines, report) if kind == "inline" else conll.read_conll(lines, options, report)
 
 
-def _binary_format(path: Path) -> str | None:
+def binary_format(path: Path) -> str | None:
     if path.is_dir() or path.suffix == ".arrow":
         return "arrow"
     if path.suffix == ".ann":

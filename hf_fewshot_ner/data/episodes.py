@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..models.example import Example, entity_types
-from .checks import text_key
+from ..models.sentences import text_key
 from .report import InputError
 
 logger = logging.getLogger(__name__)

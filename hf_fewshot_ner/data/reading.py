@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..models.example import MAX_TYPES, Example
-from .checks import text_key, warn_of_inconsistent_labels, warn_of_similar_types
+from ..models.sentences import text_key
+from .checks import warn_of_inconsistent_labels, warn_of_similar_types
 from .detection import labelled_files, read_records
 from .formats.arrow import read_rows
 from .options import ReadOptions

@@ -14,15 +14,15 @@ class InputError(ValueError):
     """Input that cannot be read. The message names the place and the cause."""
 
 
-class BadRecord(ValueError):  # noqa: N818
+class BadRecord(ValueError):
     """One record is faulty. Whoever catches this knows the place, and the rest of the file may be sound."""
 
 
 class Report:
     """Collects everything to tell the user about one file."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, *, is_quiet: bool = False) -> None:
+        self.source, self.is_quiet = source, is_quiet
         self.format = ""
         self.faults: list[str] = []
         self._counts: Counter[str] = Counter()
@@ -51,7 +51,8 @@ class Report:
             self._cases[what] = (self._cases[what] + [other.at(case) for case in other._cases[what]])[:_SHOWN_CASES]
 
     def warn(self, message: str) -> None:
-        logger.warning("%s: %s", self.source, message)
+        if not self.is_quiet:
+            logger.warning("%s: %s", self.source, message)
 
     def log_notes(self) -> None:
         for what, count in self._counts.items():

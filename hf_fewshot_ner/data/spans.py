@@ -58,7 +58,7 @@ def _matches(span: RawSpan, text: str) -> bool:
         return "".join(unicodedata.normalize("NFC", string).replace("\\n", "").split())
 
     return span.quote is None or (
-        0 <= span.start and span.end <= len(text) and plain(span.quote) == plain(text[span.start : span.end])
+        span.start >= 0 and span.end <= len(text) and plain(span.quote) == plain(text[span.start : span.end])
     )
 
 
@@ -82,7 +82,7 @@ def _counting_habits(text: str) -> Iterator[tuple[str, Callable[[int], int]]]:
             yield (
                 " and ".join(filter(None, [unit, line_end])),
                 lambda offset: bisect_left(edges, offset) if offset >= 0 else offset,
-            )  # noqa: B023
+            )
 
 
 def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Entity:

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..models.example import Example, entity_types
-from ..models.sentences import labelled_sentences
-from .checks import text_key
+from ..models.sentences import labelled_sentences, text_key
 from .episode_settings import EpisodeSettings
 from .reading import read_examples
 from .report import InputError, quote_all
@@ -36,10 +35,11 @@ def load_splits(settings: EpisodeSettings, dataset: Any = None) -> dict[str, Spl
     """No sentence is in both the training split and another."""
     sources = _sources(settings, dataset)
     types = _types(settings, sources, _SAMPLE_HELD_OUT_TYPES if uses_sample(settings, dataset) else None)
-    sentences: dict[str, list[Example]] = {}
-    for name in SPLITS:
+    used = ["train", *(name for name in SPLITS[1:] if getattr(settings, f"num_{name}_episodes"))]
+    sentences: dict[str, list[Example]] = {name: [] for name in SPLITS if name not in used}
+    for name in used:
         if name not in sentences:
-            sharing = [other for other in SPLITS if sources[other] is sources[name]]
+            sharing = [other for other in used if sources[other] is sources[name]]
             sentences |= _deal(sources[name], {other: set(types[other]) for other in sharing}, settings.data_seed)
 
     held_out = {text_key(sentence.text) for name in SPLITS[1:] for sentence in sentences[name]}

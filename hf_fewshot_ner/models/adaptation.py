@@ -3,7 +3,7 @@
 import copy
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from .batches import EncodedBatch, encoder_words, make_batch
 from .crf import negative_log_likelihood
 from .encoding import WordEncoder
 from .example import Example, as_example, entity_types
-from .sentences import labelled_sentences
+from .sentences import labelled_sentences, sentence_digest
 
 _SOLVER_STEPS = 40
 _MAX_SCORES_PER_GROUP = 500_000
@@ -23,18 +23,11 @@ _NAME_TEMPLATE = (" It", " is", " about", " the"), (" .",)
 
 @dataclass(frozen=True)
 class Support:
-    """Labelled sentences with their features, so that several fits share one pass through the encoder."""
+    """Labelled sentences, their features, and the features of the types' names."""
 
     sentences: list[Example]
     features: list[Tensor]
     name_features: dict[str, Tensor]
-
-    def select(self, indices: Sequence[int]) -> "Support":
-        return replace(
-            self,
-            sentences=[self.sentences[index] for index in indices],
-            features=[self.features[index] for index in indices],
-        )
 
 
 def checked_sentences(examples: Iterable[Any]) -> list[Example]:
@@ -116,6 +109,7 @@ def fit_tagger(model: Any, support: Support, *, steps: int | None = None) -> Any
     tagger.config.card = (model.config.card or {}) | {
         "adaptation": {"sentences": len(support.sentences), "mentions": dict(mentions)}
     }
+    tagger.config.sentence_digests = sorted({sentence_digest(sentence.text) for sentence in support.sentences})
     return tagger
 
 

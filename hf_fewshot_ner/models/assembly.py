@@ -39,8 +39,6 @@ def load_tagger(
             "%s is not a checkpoint of hf_fewshot_ner, so only its encoder is used, under an untrained head.", name
         )
         return model.eval(), load_tokenizer(name, **hub_options(options))
-    if settings.get("onnx_encoder"):
-        raise CheckpointError(f"{name}: this is an ONNX export. Load it with hf_fewshot_ner.OnnxNerPipeline.")
     model = FewShotNerForTokenClassification.from_pretrained(name, encoder_name=encoder_name, **options)
     is_thin = bool(settings.get("encoder_digest"))
     return model, tokenizer_of(model.config, None if is_thin else name, options)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi
+from huggingface_hub import HfApi, get_token
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from transformers import PreTrainedConfig, PreTrainedModel
@@ -84,6 +84,8 @@ def load_model(
             )
         with loading(name):
             config = FewShotNerConfig.from_dict(settings)
+    if config.onnx_encoder:
+        raise CheckpointError(f"{name}: this is an ONNX export. Load it with hf_fewshot_ner.OnnxNerPipeline.")
     if config.encoder_digest:
         source = encoder_name or config.encoder_name
         config = copy.deepcopy(config)
@@ -143,16 +145,16 @@ def save(
         if thin:
             _write_thin(model, folder)
         else:
-            _write_whole(model, folder, options)
+            (_write_onnx if model.config.onnx_encoder else _write_whole)(model, folder, options)
             if tokenizer is not None:
                 tokenizer.save_pretrained(folder)
         card = render_card(model.config, card_name or Path(directory).resolve().name, thin=thin, example=card_example)
         (folder / "README.md").write_text(card, "utf-8")
 
-    write_checkpoint(Path(directory), write, overwrite=overwrite, replaces_tokenizer=thin or tokenizer is not None)
+    _write_checkpoint(Path(directory), write, overwrite=overwrite, replaces_tokenizer=thin or tokenizer is not None)
 
 
-def write_checkpoint(
+def _write_checkpoint(
     target: Path, write: Callable[[Path], None], *, overwrite: bool, replaces_tokenizer: bool = True
 ) -> None:
     if target.is_file():
@@ -195,13 +197,21 @@ def _write_whole(model: Any, folder: Path, options: dict[str, Any]) -> None:
         shutil.copyfile(file, folder / file.name)
 
 
+def _write_onnx(model: Any, folder: Path, options: dict[str, Any]) -> None:
+    _write_head(model, folder)
+    for file in model.encoder.files:
+        shutil.copyfile(file, folder / file.name)
+
+
 def _write_thin(model: Any, folder: Path) -> None:
+    if model.config.onnx_encoder:
+        raise ValueError("An ONNX export cannot be thin. Save the original tagger thin instead.")
     if not (model.config.freeze_encoder and model.config.encoder_name):
         raise ValueError("This tagger's encoder was trained, so it cannot be loaded by name. Save the tagger whole.")
-    write_head(model, folder, encoder_digest=weight_digest(model.encoder))
+    _write_head(model, folder, encoder_digest=weight_digest(model.encoder))
 
 
-def write_head(model: Any, folder: Path, **config_changes: Any) -> None:
+def _write_head(model: Any, folder: Path, **config_changes: Any) -> None:
     """Write the config, and every weight but the encoder's."""
     config = copy.deepcopy(model.config)
     config.update(config_changes)
@@ -219,8 +229,6 @@ def write_head(model: Any, folder: Path, **config_changes: Any) -> None:
 
 def create_repository(repo_id: str, *, private: bool | None = None, token: str | bool | None = None) -> str:
     """Return the repository's full name. Call it before long work, to learn early that the push would fail."""
-    from huggingface_hub import get_token
-
     if not isinstance(token, str) and not get_token():
         raise CheckpointError(f"Pushing to {repo_id} needs a Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
     try:
@@ -246,6 +254,9 @@ def push(
     """Upload in one commit. The inherited `push_to_hub` would replace the model card with a blank one."""
     repo_id = create_repository(repo_id, private=private, token=token)
     api = HfApi(token=token)
+    if model.config.sentence_digests:  # with them, anyone could confirm a guess at a private sentence
+        model = model.with_context(model.config.entity_types, model.context)
+        model.config.sentence_digests = None
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary, "checkpoint")
         save(model, folder, card_name=repo_id, **save_options)

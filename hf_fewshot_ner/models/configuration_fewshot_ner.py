@@ -31,6 +31,8 @@ class FewShotNerConfig(PreTrainedConfig):
         calibrate_on_support: The head is untrained, and takes its feature statistics from each task's examples.
         entity_types: The adapted tagger's types; None before adaptation.
         threshold: The least score of an entity that the pipeline returns.
+        sentence_digests: Short hashes of the sentences adapted on, to notice them in a test set. A push omits them.
+        onnx_encoder: Set in an ONNX export, whose encoder is in encoder.onnx.
         card: What the model card says of data, settings and scores.
     """
 
@@ -57,6 +59,8 @@ class FewShotNerConfig(PreTrainedConfig):
     calibrate_on_support: bool = False
     entity_types: list[str] | None = None
     threshold: float | int = 0.0
+    sentence_digests: list[str] | None = None
+    onnx_encoder: bool = False
     card: dict | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -75,7 +79,9 @@ class FewShotNerConfig(PreTrainedConfig):
                 CharGruConfig(**settings) if is_char_gru else AutoConfig.for_model(model_type, **settings)
             )
         self.encoder_layers = list(self.encoder_layers)
-        super().__post_init__(**kwargs)
+        # The base class would reset a loaded encoder's attention to the slow default.
+        attention = {"encoder_config": self.encoder_config._attn_implementation}
+        super().__post_init__(**kwargs | {"attn_implementation": kwargs.get("attn_implementation") or attention})
 
     @property
     def has_char_gru(self) -> bool:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .crf import Transitions
 from .decoding import ScoredSpan
-from .example import Example
+from .example import Entity, Example
 from .subwords import Words
 from .words import Offsets, spaced_words, split_sentences, split_words
 
@@ -64,13 +64,7 @@ class Document:
 
     def entity(self, span: ScoredSpan, types: Sequence[str]) -> dict[str, Any]:
         start, end = self.words[span.start][0], self.words[span.end - 1][1]
-        return {
-            "entity_group": types[span.type_id],
-            "word": self.text[start:end],
-            "start": start,
-            "end": end,
-            "score": span.score,
-        }
+        return Entity(start, end, types[span.type_id]).to_dict(self.text) | {"score": span.score}
 
 
 def _sentences(text: str, words: Sequence[Offsets]) -> list[Words]:

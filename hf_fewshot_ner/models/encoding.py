@@ -1,22 +1,25 @@
 """Run an encoder over sentences and give one vector per word and layer."""
 
-import functools
+import contextlib
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from .precision import PRECISIONS, half_dtype, with_half_weights
 from .subwords import SubwordBatcher, Words, batches_by_length
 
-PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+logger = logging.getLogger(__name__)
+
 # Maps collated inputs to token states [batch, tokens, layers, hidden].
 TokenEncoder = Callable[..., Tensor]
 
 _CPU_TOKEN_BUDGET = 2048
 _LARGE_TOKEN_BUDGET = 32768
-# Below this width, casting costs more than the faster products save.
-_MIN_HALF_PRECISION_WIDTH = 384
+_MAX_UNKNOWN_SHARE = 0.2
+_FEWEST_WORDS_TO_JUDGE, _MOST_WORDS_TO_JUDGE = 8, 2000
 
 
 class WordEncoder:
@@ -28,7 +31,8 @@ class WordEncoder:
         self.model = model
         self.precision = precision
         self.batcher = SubwordBatcher(tokenizer, getattr(model.config.encoder_config, "max_position_embeddings", None))
-        self._run = run or self._run_model
+        self._run = run
+        self._has_warned = model.config.has_char_gru  # which spells every word
 
     def __call__(
         self, sentences: Sequence[Words], then: Callable[[Tensor, list[int]], Tensor] | None = None
@@ -44,11 +48,12 @@ class WordEncoder:
         is_cpu_transformer = self.model.device.type == "cpu" and not is_recurrent
         budget = _CPU_TOKEN_BUDGET if is_cpu_transformer else _LARGE_TOKEN_BUDGET
         encoded: dict[int, Tensor] = {}
+        run = self._run or self._model_runner()
         for batch in batches_by_length((window.length for window in windows), budget, avoid_padding=is_cpu_transformer):
             inputs = self.batcher.collate([windows[index] for index in batch])
             counts = [len(windows[index].words) for index in batch]
             word_ids = inputs.pop("word_ids")
-            features = pool_words(self._run(**inputs).to(self.model.device), word_ids, counts)
+            features = pool_words(run(**inputs).to(self.model.device), word_ids, counts)
             encoded.update(zip(batch, (then(features, counts) if then else features).split(counts), strict=True))
 
         parts: list[list[Tensor]] = [[] for _ in distinct]
@@ -60,17 +65,56 @@ class WordEncoder:
         }
         return [joined[words] for words in sentences]
 
-    def _run_model(self, **inputs: Tensor) -> Tensor:
-        device = self.model.encoder.device
-        inputs = {name: tensor.to(device) for name, tensor in inputs.items()}
-        dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
-        is_wide = self.model.config.encoder_config.hidden_size >= _MIN_HALF_PRECISION_WIDTH
-        if self.precision == "auto" and is_wide and has_fast_bfloat16(device.type):
-            dtype = torch.bfloat16
-        if dtype is None:
-            return self.model.encode_tokens(**inputs)
-        with torch.autocast(device.type, dtype):
-            return self.model.encode_tokens(**inputs)
+    def _model_runner(self) -> TokenEncoder:
+        encoder, device = self.model.encoder, self.model.encoder.device
+        dtype = half_dtype(self.precision, device.type, self.model.config.encoder_config.hidden_size)
+        if dtype is not None and not (torch.is_grad_enabled() or encoder.training):
+            encoder = with_half_weights(encoder, dtype)
+
+        def run(**inputs: Tensor) -> Tensor:
+            inputs = {name: tensor.to(device) for name, tensor in inputs.items()}
+            with contextlib.nullcontext() if dtype is None else torch.autocast(device.type, dtype):
+                return read_layers(encoder, self.model.config.encoder_layers, **inputs)
+
+        return run
+
+    def warn_of_unknown_text(self, sentences: Sequence[Words]) -> None:
+        """Warn, once, if the tokenizer lacks much of this text."""
+        words = [] if self._has_warned else [word for words in sentences for word in words]
+        if len(words) < _FEWEST_WORDS_TO_JUDGE:
+            return
+        share = self.batcher.unknown_share(words[:: len(words) // _MOST_WORDS_TO_JUDGE + 1])
+        if share > _MAX_UNKNOWN_SHARE:
+            self._has_warned = True
+            logger.warning(
+                "%.0f%% of the words are unknown to this encoder's tokenizer, so expect poor results. "
+                "Adapt an encoder for your language instead: --model FacebookAI/xlm-roberta-base, "
+                "or that name in NerPipeline.from_pretrained.",
+                100 * share,
+            )
+
+
+class RememberingEncoder:
+    """Stands in for a `WordEncoder`, so that several taggers share one pass over the same text."""
+
+    def __init__(self, encoder: WordEncoder) -> None:
+        self.model, self.warn_of_unknown_text = encoder.model, encoder.warn_of_unknown_text
+        self._encoder = encoder
+        self._features: dict[Words, Tensor] = {}
+
+    def __call__(
+        self, sentences: Sequence[Words], then: Callable[[Tensor, list[int]], Tensor] | None = None
+    ) -> list[Tensor]:
+        new = [words for words in sentences if words not in self._features]
+        self._features.update(zip(new, self._encoder(new), strict=True))
+        return [then(self._features[words], [len(words)]) if then else self._features[words] for words in sentences]
+
+
+def read_layers(encoder: Any, layers: Sequence[int], **inputs: Tensor) -> Tensor:
+    """Return the hidden states that the head reads: [batch, tokens, layers, hidden]."""
+    no_cache = {"use_cache": False} if getattr(encoder.config, "use_cache", False) else {}
+    states = encoder(**inputs, output_hidden_states=True, **no_cache).hidden_states
+    return torch.stack([states[layer] for layer in layers], dim=2)
 
 
 def pool_words(states: Tensor, word_ids: Tensor, counts: Sequence[int]) -> Tensor:
@@ -83,12 +127,3 @@ def pool_words(states: Tensor, word_ids: Tensor, counts: Sequence[int]) -> Tenso
     flat = states.flatten(0, 1).flatten(1).to(torch.promote_types(states.dtype, torch.float32))
     sums = flat.new_zeros(total + 1, flat.shape[1]).index_add_(0, rows.to(states.device), flat)
     return (sums[:total] / sizes[:, None]).view(total, *states.shape[2:])
-
-
-@functools.cache
-def has_fast_bfloat16(device_type: str) -> bool:
-    """Whether the hardware computes in bf16. Emulated, it is far slower than float32."""
-    if device_type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    checks = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
-    return device_type == "cpu" and any(getattr(torch.cpu, name, bool)() for name in checks)

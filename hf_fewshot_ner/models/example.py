@@ -19,6 +19,9 @@ class Entity(NamedTuple):
     end: int
     type: str
 
+    def to_dict(self, text: str) -> dict[str, Any]:
+        return {"entity_group": self.type, "word": text[self.start : self.end], "start": self.start, "end": self.end}
+
 
 @dataclass(frozen=True)
 class Example:
@@ -122,10 +125,7 @@ class Example:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the record that `convert` prints."""
-        entities = [
-            {"entity_group": name, "word": self.text[start:end], "start": start, "end": end}
-            for start, end, name in self.entities
-        ]
+        entities = [entity.to_dict(self.text) for entity in self.entities]
         record: dict[str, Any] = {"text": self.text, "entities": entities}
         if self.unlabelled:
             record["unlabelled"] = [list(span) for span in self.unlabelled]

@@ -58,11 +58,14 @@ def _table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def _usage(config: Any, name: str, thin: bool, example: str) -> str:
-    lines = ["from hf_fewshot_ner import NerPipeline" + ", read_examples" * (not config.entity_types), ""]
-    lines.append(f"ner = NerPipeline.from_pretrained({_literal(name)})")
+    pipeline = "OnnxNerPipeline" if config.onnx_encoder else "NerPipeline"
+    lines = [f"from hf_fewshot_ner import {pipeline}" + ", read_examples" * (not config.entity_types), ""]
+    lines.append(f"ner = {pipeline}.from_pretrained({_literal(name)})")
     if not config.entity_types:
         lines.append('ner = ner.adapt(read_examples("labels.jsonl"))')
     code = "\n".join(["```python", *lines, f"print(ner({_literal(example)}))", "```"])
+    if config.onnx_encoder:
+        return f"{code}\n\nThe encoder is an ONNX graph, so this needs the package's `onnx` extra."
     if thin:
         return f"{code}\n\nThis checkpoint is thin: it names its encoder, which is downloaded and checked on loading."
     remote = f'transformers.pipeline("token-classification", model={_literal(name)}, trust_remote_code=True)'

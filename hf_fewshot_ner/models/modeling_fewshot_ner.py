@@ -11,13 +11,13 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoModelForTokenClassification, AutoTokenizer, PreTrainedModel
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from .checkpoints import load_model, push, save
 from .batches import EncodedBatch
+from .checkpoints import load_model, push, save
 from .configuration_char_gru import CharGruConfig
 from .configuration_fewshot_ner import FewShotNerConfig
 from .crf import Transitions, negative_log_likelihood
 from .encoders import build_encoder
-from .encoding import pool_words
+from .encoding import pool_words, read_layers
 from .heads import ConcatHead, FilmHead, Head
 from .modeling_char_gru import CharGruModel
 from .per_type_head import PerTypeHead
@@ -62,14 +62,6 @@ class FewShotNerForTokenClassification(PreTrainedModel):
         if self.config.freeze_encoder:
             self.encoder.requires_grad_(False)
         return self
-
-    def encode_tokens(self, input_ids: Tensor, attention_mask: Tensor, **inputs: Tensor) -> Tensor:
-        """Return the hidden states that the head reads: [batch, tokens, layers, hidden]."""
-        no_cache = {"use_cache": False} if getattr(self.config.encoder_config, "use_cache", False) else {}
-        states = self.encoder(
-            input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True, **no_cache, **inputs
-        ).hidden_states
-        return torch.stack([states[layer] for layer in self.config.encoder_layers], dim=2)
 
     def loss(self, states: Any, batch: EncodedBatch, context: Tensor, transitions: Transitions) -> Tensor:
         """Return the sum over tasks of each one's mean loss per sentence."""
@@ -153,8 +145,9 @@ class FewShotNerForTokenClassification(PreTrainedModel):
                 "transformers.pipeline with the checkpoint's name. To call the model itself, pass word_ids."
             )
         spelling = {name: inputs[name] for name in ("char_ids", "spelling_ids") if name in inputs}
-        states = self.encode_tokens(
-            input_ids, torch.ones_like(input_ids) if attention_mask is None else attention_mask, **spelling
+        attention_mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        states = read_layers(
+            self.encoder, self.config.encoder_layers, input_ids=input_ids, attention_mask=attention_mask, **spelling
         )
         lengths = word_ids.amax(1) + 1
         counts = lengths.tolist()

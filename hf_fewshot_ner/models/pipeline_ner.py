@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
@@ -11,22 +10,18 @@ import torch
 from torch import Tensor
 from transformers import Pipeline
 
-from .adaptation import Support, checked_sentences, encode_support, fit_tagger
+from .adaptation import checked_sentences, encode_support, fit_tagger
 from .assembly import load_tagger, tokenizer_of
+from .batches import encoder_words
 from .checkpoints import push, save
 from .decoding import ScoredSpan, decode
 from .documents import Document
 from .encoding import WordEncoder
-from .subwords import Words
 from .tags import Span, spans_to_tags
-
-logger = logging.getLogger(__name__)
 
 # Texts are read ahead in groups: enough to sort into batches of similar length, and few enough to stream.
 _GROUP_TEXTS = 1024
 _GROUP_CHARACTERS = 150_000
-_MAX_UNKNOWN_SHARE = 0.2
-_WORDS_TO_JUDGE = 5000
 # The stock pipeline's options for what this one always does: whole entities, from whole documents.
 _STOCK_OPTIONS = ("aggregation_strategy", "grouped_entities", "stride", "num_workers")
 
@@ -64,9 +59,10 @@ class NerPipeline(Pipeline):
         if threshold is not None:
             model.config.threshold = _checked_threshold(threshold)
         kwargs.pop("local_files_only", None)
+        if isinstance(kwargs.get("device"), torch.device):
+            model.to(kwargs["device"])  # in a process group, the base class leaves the model where it is
         super().__init__(model=model.eval(), tokenizer=tokenizer, **{"task": "token-classification"} | kwargs)
-        self.word_encoder = WordEncoder(self.model, tokenizer, precision=precision)
-        self._words_judged: list[str] = []
+        self.word_encoder: Any = WordEncoder(self.model, tokenizer, precision=precision)
 
     @classmethod
     def from_pretrained(
@@ -100,18 +96,10 @@ class NerPipeline(Pipeline):
             examples: From `read_examples`, or records with `text` and `entities`, or with `tokens` and `ner_tags`.
             steps: The most steps to take on the context, if not the checkpoint's default.
         """
-        return self._adapted(self._encode_support(examples), steps)
-
-    def _encode_support(self, examples: Iterable[Any]) -> Support:
-        support = encode_support(self.word_encoder, checked_sentences(examples))
-        self._words_judged = []
-        self._warn_of_unknown_text(Document.from_text(sentence.text).sentences for sentence in support.sentences)
-        return support
-
-    def _adapted(self, support: Support, steps: int | None = None) -> Self:
+        sentences = checked_sentences(examples)
+        self.word_encoder.warn_of_unknown_text([encoder_words(sentence) for sentence in sentences])
         adapted = copy.copy(self)
-        adapted.model = fit_tagger(self.model, support, steps=steps)
-        adapted._words_judged = []
+        adapted.model = fit_tagger(self.model, encode_support(self.word_encoder, sentences), steps=steps)
         return adapted
 
     def __call__(
@@ -128,12 +116,8 @@ class NerPipeline(Pipeline):
         """
         self.model.require_types()
         options = self._postprocess_params | self._sanitize_parameters(**options)[2]
-        if (
-            isinstance(inputs, Mapping | bytes)
-            or hasattr(inputs, "column_names")
-            or not hasattr(inputs, "__iter__")
-            and not hasattr(inputs, "__getitem__")
-        ):
+        is_iterable = hasattr(inputs, "__iter__") or hasattr(inputs, "__getitem__")
+        if isinstance(inputs, Mapping | bytes) or hasattr(inputs, "column_names") or not is_iterable:
             raise TypeError(
                 f"Expected a text, or several, but got {type(inputs).__name__}. From a dataset, pass one column."
             )
@@ -149,7 +133,7 @@ class NerPipeline(Pipeline):
             raise TypeError("tag_words takes a list of words. For a string, call the pipeline itself.")
         types, is_single = self.model.require_types(), _is_words(words)
         tags = []
-        for group in _groups([words] if is_single else words, _GROUP_TEXTS):
+        for group in _groups([words] if is_single else words):
             for document, spans in self.forward(self.preprocess(group)):
                 kept = [Span(span.start, span.end, types[span.type_id]) for span in self._confident(spans, threshold)]
                 tags.append(spans_to_tags(kept, len(document.words)))
@@ -161,13 +145,12 @@ class NerPipeline(Pipeline):
         return {}, {}, {name: options[name] for name in ("threshold", "ignore_labels") if options.get(name) is not None}
 
     def preprocess(self, texts: Sequence[Any], **_: Any) -> Any:  # type: ignore[override]
-        documents = [Document.from_text(text) if isinstance(text, str) else Document.from_words(text) for text in texts]
-        self._warn_of_unknown_text(document.sentences for document in documents)
-        return documents
+        return [Document.from_text(text) if isinstance(text, str) else Document.from_words(text) for text in texts]
 
     def _forward(self, documents: Any, **_: Any) -> Any:  # type: ignore[override]
         transitions = self.model.transitions()
         sentences = [sentence for document in documents for sentence in document.sentences]
+        self.word_encoder.warn_of_unknown_text(sentences)
         emissions = iter(self.word_encoder(sentences, then=self.model.word_emissions))
         no_words: Tensor = transitions.start.new_zeros(0, len(transitions.start), dtype=torch.float32)
         chains = [
@@ -201,23 +184,6 @@ class NerPipeline(Pipeline):
         least = self.model.config.threshold if threshold is None else _checked_threshold(threshold)
         return [span for span in spans if span.score >= least]
 
-    def _warn_of_unknown_text(self, documents: Iterable[list[Words]]) -> None:
-        """Judge the first few thousand words, and warn once."""
-        words = (word for sentences in documents for sentence in sentences for word in sentence)
-        new = list(itertools.islice(words, _WORDS_TO_JUDGE - len(self._words_judged)))
-        self._words_judged += new
-        if (
-            len(new) >= 10
-            and not self.model.config.has_char_gru
-            and (share := self.word_encoder.batcher.unknown_share(new)) > _MAX_UNKNOWN_SHARE
-        ):
-            self._words_judged = [""] * _WORDS_TO_JUDGE
-            logger.warning(
-                "%.0f%% of the words are unknown to this encoder's tokenizer, so expect poor results. Adapt an encoder for "
-                "your language instead: --model FacebookAI/xlm-roberta-base, or that name in NerPipeline.from_pretrained.",
-                100 * share,
-            )
-
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], *, thin: bool = False, overwrite: bool = False, **kwargs: Any
     ) -> None:
@@ -245,7 +211,7 @@ def _is_words(value: Any) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(word, str) for word in value)
 
 
-def _groups(texts: Iterable[Any], most: int) -> Iterator[list[Any]]:
+def _groups(texts: Iterable[Any], most: int = _GROUP_TEXTS) -> Iterator[list[Any]]:
     group, size = [], 0
     for index, text in enumerate(texts):
         text = text.tolist() if hasattr(text, "tolist") else text

@@ -1,5 +1,6 @@
 """Cut labelled documents into the sentences that training uses. Imports no torch."""
 
+import hashlib
 from collections.abc import Iterable
 
 from .example import Example
@@ -12,6 +13,16 @@ _MAX_WORDS = 200
 def labelled_sentences(examples: Iterable[Example]) -> list[Example]:
     """Split each example into words and sentences as tagging would, but never inside an entity."""
     return [sentence for example in examples for sentence in _cut(example.resplit())]
+
+
+def text_key(text: str) -> str:
+    """Texts are the same if only white space differs, as it does between a raw and a tokenised copy."""
+    return "".join(text.split())
+
+
+def sentence_digest(text: str) -> str:
+    """Return 40 bits: enough to recognise a sentence, and too few to rebuild it."""
+    return hashlib.sha256(text_key(text).encode("utf-8", "replace")).hexdigest()[:10]
 
 
 def _cut(example: Example) -> list[Example]:

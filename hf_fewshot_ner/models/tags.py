@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 OUTSIDE = "O"
 # The prefixes for a one-word entity, and for the first, middle and last word of a longer one.
-_SCHEMES = {"IOB2": "BBII", "IOB1": "IIII", "BIOES": "SBIE", "BILOU": "UBIL", "IO": "IIII"}
+SCHEMES = {"IOB2": "BBII", "IOB1": "IIII", "BIOES": "SBIE", "BILOU": "UBIL", "IO": "IIII"}
 _PREFIXES = frozenset("BIESLUM")
 
 
@@ -42,9 +42,9 @@ def tags_to_spans(tags: Sequence[str], outside: str = OUTSIDE) -> list[Span]:
 
 
 def spans_to_tags(spans: Iterable[Span], length: int, scheme: str = "IOB2") -> list[str]:
-    if scheme not in _SCHEMES:
-        raise ValueError(f"Unknown tag scheme {scheme!r}. Choose from {', '.join(_SCHEMES)}.")
-    single, first, middle, last = _SCHEMES[scheme]
+    if scheme not in SCHEMES:
+        raise ValueError(f"Unknown tag scheme {scheme!r}. Choose from {', '.join(SCHEMES)}.")
+    single, first, middle, last = SCHEMES[scheme]
     tags = [OUTSIDE] * length
     for start, end, name in sorted(spans):
         prefixes = [single] if end - start == 1 else [first, *middle * (end - start - 2), last]

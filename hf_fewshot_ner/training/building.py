@@ -64,7 +64,7 @@ def _continued(name: str, given: dict[str, Any], slots: int) -> tuple[Any, Any]:
     if config.head != "per_type" and slots > config.num_slots:
         raise InputError(f"{name} has {config.num_slots} slots, and the episodes have {slots} ways.")
     was_frozen = config.freeze_encoder
-    config.update(given | {"entity_types": None, "calibrate_on_support": False, "card": None})
+    config.update(given | {"entity_types": None, "calibrate_on_support": False, "sentence_digests": None, "card": None})
     model.context = None
     if not was_frozen:
         config.encoder_name = None  # the weights under that name are no longer these, so no thin checkpoint may cite it

@@ -18,35 +18,40 @@ def is_saved_dataset(folder: Path) -> bool:
 
 
 def read_arrow(path: Path, options: ReadOptions, report: Report) -> Iterator[Record]:
+    for schema, rows in _chunks(path, report, rows_per_chunk=None):
+        features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+        yield from read_rows(rows, features, options, report)
+
+
+def stream_rows(path: Path, report: Report) -> Iterator[dict[str, Any]]:
+    return (row for _, rows in _chunks(path, report, rows_per_chunk=1024) for row in rows)
+
+
+def _chunks(path: Path, report: Report, *, rows_per_chunk: int | None) -> Iterator[tuple[Any, list[dict[str, Any]]]]:
+    """Yield the schema with some of the rows, or with None all of them."""
     import pyarrow
     import pyarrow.parquet
 
     if (path / "dataset_dict.json").is_file():
         splits = sorted(folder for folder in path.iterdir() if is_saved_dataset(folder))
         if len(splits) != 1:
-            raise report.refuse(
-                f"this dataset has the splits {quote_all(split.name for split in splits)}. Give one split's folder."
-            )
+            names = quote_all(split.name for split in splits)
+            raise report.refuse(f"this dataset has the splits {names}. Give one split's folder.")
         path = splits[0]
     try:
-        if path.is_dir():
-            files = [
-                path / entry["filename"]
-                for entry in json.loads((path / "state.json").read_text("utf-8"))["_data_files"]
-            ]
-            table = pyarrow.concat_tables([pyarrow.ipc.open_stream(file).read_all() for file in files])
+        if path.is_dir() or path.suffix == ".arrow":
+            entries = json.loads((path / "state.json").read_text("utf-8"))["_data_files"] if path.is_dir() else []
+            files = [path / entry["filename"] for entry in entries] or [path]
+            tables = [pyarrow.ipc.open_stream(pyarrow.memory_map(str(file))).read_all() for file in files]
+            chunks = [pyarrow.concat_tables(tables)]
+            chunks = chunks[0].to_batches(rows_per_chunk) if rows_per_chunk else chunks
         else:
-            table = (
-                pyarrow.ipc.open_stream(path).read_all()
-                if path.suffix == ".arrow"
-                else pyarrow.parquet.read_table(path)
-            )
-        features = (
-            json.loads((table.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
-        )
+            file = pyarrow.parquet.ParquetFile(path)
+            chunks = file.iter_batches(rows_per_chunk) if rows_per_chunk else [file.read()]
+        for chunk in chunks:
+            yield chunk.schema, chunk.to_pylist()
     except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
         raise report.refuse(f"the Parquet or Arrow data is damaged ({error}).") from error
-    return read_rows(table.to_pylist(), features, options, report)
 
 
 def read_rows(

@@ -33,6 +33,28 @@ END = ("end", "endoffset", "stop", "endchar", "charend", "endpos", "endindex", "
 TYPE = ("entitygroup", "label", "labels", "type", "entitytype", "tag", "class", "category", "entity")
 QUOTE = ("text", "word", "mention", "surface", "spantext", "entitytext", "span")
 
+_ANNOTATORS = (
+    "annotator",
+    "annotators",
+    "annotatorid",
+    "annotatorname",
+    "annotatoremail",
+    "annotationapprover",
+    "completedby",
+    "reviewer",
+)
+# In a labelling tool's export these hold annotators' names too. Anywhere else they are the user's data.
+_ANNOTATORS_IN_EXPORTS = (
+    "user",
+    "username",
+    "sessionid",
+    "comments",
+    "createdby",
+    "updatedby",
+    "annotations",
+    "drafts",
+)
+
 
 @functools.lru_cache(maxsize=4096)
 def normalize(name: str) -> str:
@@ -48,6 +70,13 @@ def find(names: Iterable[Any], wanted: Iterable[str]) -> list[Any]:
 
 def first(record: Mapping[str, Any], wanted: Iterable[str]) -> Any:
     return next((record[name] for name in find(record, wanted) if record[name] is not None), None)
+
+
+def naming_annotators(record: Mapping[str, Any]) -> list[Any]:
+    """Return the fields that may hold an annotator's name or address."""
+    has_labels = any(isinstance(record[name], list) for name in find(record, SPANS))
+    is_export = has_labels or bool(find(record, (*_ANNOTATORS, "inputhash")))
+    return find(record, _ANNOTATORS + _ANNOTATORS_IN_EXPORTS * is_export)
 
 
 def decode_cell(value: Any) -> Any:

@@ -20,7 +20,7 @@ def json_values(text: str, report: Report, *, is_lines: bool) -> Iterator[tuple[
     lines = split_lines(text)
     filled = [line.strip() for line in lines if line.strip()]
     is_indented = bool(filled) and (filled[0] in ("[", "{", "[{") or filled[0].endswith(","))
-    starts_with_record = len(filled) > 1 and _is_whole_value(filled[0])
+    starts_with_record = len(filled) > 1 and is_whole_value(filled[0])
     if starts_with_record or (is_lines and not is_indented and not text.lstrip().startswith("[{")):
         report.format = "JSON Lines"
         yield from json_lines(lines, report)
@@ -55,7 +55,7 @@ def parse_line(line: str) -> Any:
     return value
 
 
-def _is_whole_value(line: str) -> bool:
+def is_whole_value(line: str) -> bool:
     try:
         parse_line(line)
     except BadRecord:

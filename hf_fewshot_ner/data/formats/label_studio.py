@@ -45,7 +45,7 @@ def read_task(
         )  # type: ignore[union-attr]
         spans += [span._replace(is_predicted=is_predicted) for span in fields.parse_spans([value])]
         targets.add(str(result.get("to_name")))
-    yield SpanRecord(place, _text(task["data"], targets, options), spans)
+    yield SpanRecord(place, task_text(task["data"], targets, options), spans)
 
 
 def _objects(values: Any) -> list[Mapping[str, Any]]:
@@ -54,7 +54,7 @@ def _objects(values: Any) -> list[Mapping[str, Any]]:
     return values or []
 
 
-def _text(data: Mapping[str, Any], targets: set[str], options: ReadOptions) -> str:
+def task_text(data: Mapping[str, Any], targets: set[str], options: ReadOptions) -> str:
     strings = [name for name, value in data.items() if isinstance(value, str)]
     if options.text_column:
         names = [name for name in strings if name == options.text_column]

@@ -12,7 +12,7 @@ from .inline import MARKUP, parse_inline
 from .label_studio import is_task, read_task
 
 _ANNOTATOR_FIELDS = ("annotator", "annotatorid", "annotationid", "sessionid", "inputhash", "user")
-_NOT_SPANS = ("tokens", "relations", "comments", "predictions", "unlabelled")
+_NOT_SPANS = ("tokens", "relations", "comments", "predictions", "unlabelled", "inputentities")
 
 
 def read_values(values: Iterable[tuple[str, Any]], options: ReadOptions, report: Report) -> Iterator[Record]:

@@ -23,7 +23,7 @@ def is_workbook(path: Path) -> bool:
 
 def read_workbook(path: Path, options: ReadOptions, report: Report) -> Iterator[Record]:
     """Read every sheet that has a header, or the only sheet."""
-    sheets = {name: rows for name, rows in _sheets(path, report).items() if any(any(cells) for _, cells in rows)}
+    sheets = {name: rows for name, rows in read_sheets(path, report).items() if any(any(cells) for _, cells in rows)}
     for name, rows in sheets.items():
         unit = f"sheet {quote(name)}, row"
         header = next((index for index, (_, cells) in enumerate(rows[:HEADER_ROWS]) if is_header(cells, options)), None)
@@ -38,7 +38,7 @@ def read_workbook(path: Path, options: ReadOptions, report: Report) -> Iterator[
             report.note("sheets skipped for having no text and label columns", quote(name))
 
 
-def _sheets(path: Path, report: Report) -> dict[str, list[Row]]:
+def read_sheets(path: Path, report: Report) -> dict[str, list[Row]]:
     from openpyxl import load_workbook
 
     try:

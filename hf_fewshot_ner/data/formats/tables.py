@@ -120,7 +120,7 @@ def _without_empty_tail(cells: list[str]) -> list[str]:
     return cells
 
 
-def _as_record(header: list[str], cells: list[str]) -> dict[str, str]:
+def as_record(header: list[str], cells: list[str]) -> dict[str, str]:
     if len(_without_empty_tail(cells)) > len(_without_empty_tail(header)):
         raise BadRecord(
             f"the row has {len(cells)} cells and the header has {len(header)}. Put quotes around a cell that holds the separator."
@@ -150,7 +150,7 @@ def _word_rows(
         if is_blank:
             continue
         try:
-            _as_record(header, cells)
+            as_record(header, cells)
             if not row.get(word_column) or not row.get(tag_column):
                 raise BadRecord(
                     f"{quote(row[word_column])} has no tag." if row.get(word_column) else "the word is missing."
@@ -188,7 +188,7 @@ def _text_rows(
         if not any(cell.strip() for cell in cells):
             continue
         try:
-            record: dict[str, Any] = _as_record(header, cells)
+            record: dict[str, Any] = as_record(header, cells)
             for name, cell in record.items():
                 if (
                     name == label_column

@@ -1,0 +1,64 @@
+"""The flags of every command that reads labelled files."""
+
+import argparse
+import csv
+import dataclasses
+from collections.abc import Sequence
+
+from ..data.options import FORMATS, MID_WORD_RULES, NESTED_RULES, ReadOptions
+from ..data.reading import read_examples
+from ..models.example import Example
+
+
+def add_reading_flags(parser: argparse.ArgumentParser, mid_word_rules: Sequence[str] = MID_WORD_RULES) -> None:
+    """With no `mid_word_rules`, edges inside a word stay where they are."""
+    add = parser.add_argument_group("reading (all detected by default; lists are separated by commas)").add_argument
+    add("--format", choices=FORMATS)
+    add("--encoding", help="such as utf-8, cp1252 or gbk")
+    add("--text-column", metavar="NAME", help="the column of texts or words; a number from 1 if there is no header")
+    add("--label-column", metavar="NAME", help="the column of tags or spans")
+    add("--label-names", type=_names, metavar="O,B-X,...", help="the tags that the integers 0, 1, ... stand for")
+    add("--outside-tag", metavar="TAG", help="the tag of words outside entities")
+    add("--keep-types", type=_names, action="extend", metavar="A,B", help="keep only these types")
+    add("--drop-types", type=_names, action="extend", default=[], metavar="A,B", help="drop these types")
+    add("--rename", type=_pair, action="append", default=[], metavar="OLD=NEW", help="rename a type; may be repeated")
+    add(
+        "--labelled-for",
+        type=_pair,
+        action="append",
+        default=[],
+        metavar="FILE=A,B",
+        help="FILE was labelled for only these types, so it does not teach that others are absent",
+    )
+    add(
+        "--nested", choices=NESTED_RULES, default="outermost", help="which of nested spans to keep (default: outermost)"
+    )
+    if mid_word_rules:
+        add(
+            "--mid-word", choices=mid_word_rules, default="snap", help="for a span's edge inside a word (default: snap)"
+        )
+    else:
+        parser.set_defaults(mid_word="keep")
+    add("--skip-bad", action="store_true", help="leave out faulty records, and count them")
+
+
+def read_labelled(files: Sequence[str], arguments: argparse.Namespace) -> list[Example]:
+    names = {field.name for field in dataclasses.fields(ReadOptions)}
+    return read_examples(
+        *files,
+        labelled_for={file: _names(types) for file, types in arguments.labelled_for},
+        rename_types=dict(arguments.rename),
+        **{name: value for name, value in vars(arguments).items() if name in names},
+    )
+
+
+def _names(value: str) -> list[str]:
+    """A name that holds a comma goes in double quotes."""
+    return [name.strip() for name in next(csv.reader([value], skipinitialspace=True), [])]
+
+
+def _pair(value: str) -> tuple[str, str]:
+    left, _, right = value.rpartition("=")
+    if not left or not right.strip():
+        raise argparse.ArgumentTypeError(f"{value!r} needs a name on each side of =")
+    return left, right.strip()
