@@ -29,7 +29,7 @@ class FineTunedTagger:
         self.collate = DataCollatorForTokenClassification(self.tokenizer)
 
     def train(self, learning_rate: float, dev: Sequence[Example]) -> dict[str, Any]:
-        """Keep the weights that do best on dev. The time is that of the training steps up to them, and of nothing else."""
+        """Keep the weights that do best on dev. Only the training steps up to them are timed."""
         dev = random.Random(0).sample(list(dev), min(len(dev), _DEV_SENTENCES))
         groups = [
             {"params": self.model.base_model.parameters(), "lr": learning_rate},

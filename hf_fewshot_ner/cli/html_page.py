@@ -47,7 +47,8 @@ def render_page(records: Iterable[Mapping[str, Any]], types: Sequence[str]) -> I
         yield f"{hidden} {{ background: none; padding: 0; }} {hidden}::after {{ content: none; }}\n"
     yield "</style>\n</head>\n<body>\n<header>\n"
     for index, name in enumerate(types):
-        yield f'<label><input type="checkbox" id="t{index}" checked> <mark class="t{index}">{_text(name)}</mark></label>\n'
+        checkbox = f'<input type="checkbox" id="t{index}" checked>'
+        yield f'<label>{checkbox} <mark class="t{index}">{_text(name)}</mark></label>\n'
     yield "</header>\n"
     for record in records:
         heading = f"<h2>{_text(place)}</h2>" if (place := caption(record)) else ""

@@ -45,10 +45,10 @@ def warn_of_inconsistent_labels(examples: Sequence[Example]) -> None:
         for index, word in enumerate(words):
             for length in sorted(lengths.get(word, ())):
                 mention = tuple(words[index : index + length])
-                if mention in labelled and len(mention) == length and all(is_free[index : index + length]):
-                    if example.labelled_types is None or labelled[mention] in example.labelled_types:
-                        missed[mention] += 1
-                        places.setdefault(mention, example.origin)
+                is_bare = mention in labelled and len(mention) == length and all(is_free[index : index + length])
+                if is_bare and (example.labelled_types is None or labelled[mention] in example.labelled_types):
+                    missed[mention] += 1
+                    places.setdefault(mention, example.origin)
     if missed:
         cases = "; ".join(
             f"{quote(' '.join(mention))} is not at {places[mention]}" for mention, _ in missed.most_common(3)

@@ -197,7 +197,7 @@ class Corpus:
         for name in private:
             report.note(f"records whose field {quote(name)} is left out, as it may name an annotator")
         # The output's own two fields would overwrite these.
-        renamed = {name: f"input_{name}" for name in ("text", "entities") if name != field}
+        renamed: dict[Any, Any] = {name: f"input_{name}" for name in ("text", "entities") if name != field}
         dropped = [*private, field] if value[field] is text else private
         return {renamed.get(name, name): item for name, item in value.items() if name not in dropped} | {"text": text}
 

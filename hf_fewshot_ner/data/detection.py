@@ -83,10 +83,10 @@ def _text_format(text: str, lines: list[str], suffix: str, options: ReadOptions)
     if suffix in (".json", ".jsonl", ".ndjson") or json_files.LOOKS_LIKE_JSON.match(text):
         return "json" if suffix == ".json" or text.lstrip().startswith("[") else "jsonl"
     sample = [line for line in lines[:2000] if line.strip()]
-    if (header := delimited.find_header(lines, lambda cells: tables.is_header(cells, options))) is not None:
-        # In IO tags "text<tab>Label" can be data. A header has no tagged word above it.
-        if not any(looks_like_tag(line.split()[-1], options) for line in lines[: header[0]] if line.strip()):
-            return "csv"
+    header = delimited.find_header(lines, lambda cells: tables.is_header(cells, options))
+    # In IO tags "text<tab>Label" can be data. A header has no tagged word above it.
+    if header and not any(looks_like_tag(line.split()[-1], options) for line in lines[: header[0]] if line.strip()):
+        return "csv"
     if suffix == ".csv":
         return "csv"
 

@@ -64,7 +64,8 @@ class EpisodeSampler:
     ) -> None:
         if sampler not in SAMPLERS or other_entities not in OTHER_ENTITY_RULES:
             raise InputError(
-                f"Got {sampler!r} and {other_entities!r}. The sampler is one of {SAMPLERS}, and other entities one of {OTHER_ENTITY_RULES}."
+                f"Got {sampler!r} and {other_entities!r}. The sampler is one of {SAMPLERS}, "
+                f"and other entities one of {OTHER_ENTITY_RULES}."
             )
         if not shots or min(ways, *shots, 1 if query_shots is None else query_shots) < 1:
             raise InputError(f"Ways and shots must be at least 1, not {ways} and {list(shots)}.")

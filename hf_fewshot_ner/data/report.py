@@ -69,7 +69,7 @@ def raise_faults(faults: list[str]) -> None:
 
 
 def quote(value: object, limit: int = 40) -> str:
-    """Show a user's value briefly, with its control characters escaped. Containers may name people, and are not shown."""
+    """Show a user's value briefly, with control characters escaped. Containers may name people, so stay closed."""
     if isinstance(value, dict | list | tuple):
         return "an object" if isinstance(value, dict) else "a list"
     return repr(value[:limit] + "..." if isinstance(value, str) and len(value) > limit else value)

@@ -1,5 +1,6 @@
 """Check a record's spans against its text, and fit them to its words."""
 
+import functools
 import itertools
 import re
 import unicodedata
@@ -48,7 +49,8 @@ def _with_right_offsets(record: SpanRecord, report: Report) -> list[RawSpan]:
             return spans
     start, end, name, quoted, _ = next(span for span in record.spans if not _matches(span, text))
     raise BadRecord(
-        f"the span {start}-{end} {quote(name)} should be {quote(quoted)}, but the text has {quote(text[start:end])} there."
+        f"the span {start}-{end} {quote(name)} should be {quote(quoted)}, "
+        f"but the text has {quote(text[start:end])} there."
     )
 
 
@@ -75,14 +77,13 @@ def _counting_habits(text: str) -> Iterator[tuple[str, Callable[[int], int]]]:
     }
     for (unit, width), (line_end, extra) in itertools.product(units.items(), line_ends.items()):
         if (unit or line_end) and (extra or not line_end):
-            edges = [
-                0,
-                *itertools.accumulate(width(character) + extra.get(index, 0) for index, character in enumerate(text)),
-            ]
-            yield (
-                " and ".join(filter(None, [unit, line_end])),
-                lambda offset: bisect_left(edges, offset) if offset >= 0 else offset,
-            )
+            widths = (width(character) + extra.get(index, 0) for index, character in enumerate(text))
+            edges = [0, *itertools.accumulate(widths)]
+            yield " and ".join(filter(None, [unit, line_end])), functools.partial(_code_point, edges)
+
+
+def _code_point(edges: list[int], offset: int) -> int:
+    return bisect_left(edges, offset) if offset >= 0 else offset
 
 
 def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Entity:
@@ -94,7 +95,8 @@ def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Ent
         raise BadRecord(f"{described} starts at a negative offset.")
     if end > len(example.text):
         raise BadRecord(
-            f"{described} ends past the text ({len(example.text)} characters). Check that offsets count characters, not bytes."
+            f"{described} ends past the text ({len(example.text)} characters). Check that offsets count characters, "
+            "not bytes."
         )
     if start >= end:
         raise BadRecord(f"{described} does not end after its start. The end offset is exclusive.")
@@ -136,7 +138,8 @@ def _fitted_to_words(example: Example, entities: list[Entity], rule: str, place:
         snapped = entity._replace(start=example.words[first][0], end=example.words[last - 1][1])
         if snapped != entity:
             text = example.text
-            marked = f"{text[snapped.start : entity.start]}[{text[entity.start : entity.end]}]{text[entity.end : snapped.end]}"
+            before, after = text[snapped.start : entity.start], text[entity.end : snapped.end]
+            marked = f"{before}[{text[entity.start : entity.end]}]{after}"
             neighbours = entities[max(index - 1, 0) : index] + entities[index + 1 : index + 2]
             # Two entities in one word were put there on purpose, and snapping would lose one.
             shares_word = any(other.start < snapped.end and snapped.start < other.end for other in neighbours)

@@ -111,7 +111,8 @@ def _by_domain(parts: list[Any], settings: EpisodeSettings) -> dict[str, Any]:
     column = settings.domain_column_name
     if not (parts and column and settings.test_domains):
         raise InputError(
-            "A split by domain needs a dataset, domain_column_name and test_domains. With files, give each split its own."
+            "A split by domain needs a dataset, domain_column_name and test_domains. With files, "
+            "give each split its own."
         )
     dataset = concatenate_datasets(parts)
     if column not in dataset.column_names:

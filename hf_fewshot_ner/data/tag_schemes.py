@@ -43,7 +43,10 @@ def to_span_records(
                 if _INTEGER.fullmatch(record.tags[bad]) and options.label_names
                 else "like the others"
             )
-            cause = f"the tag {quote(record.tags[bad])} of {quote(record.words[bad])} is not {known}, such as O or B-Person."
+            cause = (
+                f"the tag {quote(record.tags[bad])} of {quote(record.words[bad])} is not {known}, "
+                "such as O or B-Person."
+            )
             report.fault(record.place_of(bad), cause + " If it marks words outside entities, pass --outside-tag.")
             yield None
             continue

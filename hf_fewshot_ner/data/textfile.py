@@ -144,7 +144,7 @@ def _guess_legacy_encoding(sample: bytes) -> str:
 
 
 def _announce(encoding: str, sample: bytes, report: Report) -> str:
-    words = [word for word in dict.fromkeys(sample.decode(encoding, "replace").split())]
+    words = list(dict.fromkeys(sample.decode(encoding, "replace").split()))
     affected = [word for word in words if not word.isascii()] or words
     name = "Windows-1252" if encoding == "cp1252" else encoding
     report.warn(

@@ -1,5 +1,6 @@
 """Write examples as JSON Lines, CoNLL or Label Studio's pre-annotations."""
 
+import itertools
 import json
 import logging
 import re
@@ -55,7 +56,7 @@ def to_conll(examples: Sequence[Example], scheme: str = "IOB2") -> Iterator[str]
 def _with_conll_words(example: Example) -> Example:
     """Cut words that would not survive on a line, and those with an entity's edge inside."""
     edges = {edge for entity in example.entities for edge in entity[:2]}
-    words = []
+    words: list[tuple[int, int]] = []
     for start, end in example.words:
         word = example.text[start:end]
         for left, right in [(0, len(word))] if _CONLL_WORD.fullmatch(word) else split_words(word):
@@ -64,7 +65,7 @@ def _with_conll_words(example: Example) -> Example:
                 *(cut for cut in range(start + left + 1, start + right) if cut in edges),
                 start + right,
             ]
-            words += zip(cuts, cuts[1:], strict=False)
+            words += itertools.pairwise(cuts)
     return replace(example, words=tuple(words))
 
 

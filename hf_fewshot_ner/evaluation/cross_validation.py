@@ -64,7 +64,7 @@ def assign_folds(sentences: Sequence[Example], folds: int) -> list[int]:
     """Deal the sentences out in turn, rarest type first, so that each type is spread over the folds."""
     frequency = Counter(entity.type for sentence in sentences for entity in sentence.entities)
     digests = [sentence_digest(sentence.text) for sentence in sentences]
-    types = defaultdict(set)
+    types: defaultdict[str, set[tuple[int, str]]] = defaultdict(set)
     for digest, sentence in zip(digests, sentences, strict=True):
         types[digest].update((frequency[entity.type], entity.type) for entity in sentence.entities)
     order = sorted(types, key=lambda digest: (not types[digest], min(types[digest], default=()), digest))

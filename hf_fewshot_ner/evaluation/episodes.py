@@ -48,10 +48,8 @@ def count_spans(
     """Return each episode's numbers of correct, predicted and gold spans."""
     config, was_training = model.config, model.training
     model.eval()
-    budget = min(
-        _MAX_WORDS_PER_BATCH, _VALUES_PER_BATCH // (config.encoder_config.hidden_size * len(config.encoder_layers))
-    )
-    counts = []
+    budget = min(_MAX_WORDS_PER_BATCH, _VALUES_PER_BATCH // (config.encoder_width * len(config.encoder_layers)))
+    encode, counts = encode.while_weights_are_fixed(), []
     for group in _groups(episodes, budget):
         support, query = encode(group)
         context = model.adapt_context(support, steps=config.eval_inner_steps if steps is None else steps)

@@ -1,5 +1,6 @@
 """Encode episodes, and keep a frozen encoder's features for the next time a sentence comes up."""
 
+import copy
 import hashlib
 import sqlite3
 from collections.abc import Sequence
@@ -45,6 +46,14 @@ class EpisodeEncoder:
         self._free_bytes = cache_gb * 1e9
         self._disk = _DiskCache(Path(cache_dir), model, precision) if cache_dir and self.is_cached else None
 
+    def while_weights_are_fixed(self) -> "EpisodeEncoder":
+        """Return an encoder for one scoring, during which even a trained encoder's features can be kept."""
+        if self.word_encoder.model.config.freeze_encoder:
+            return self
+        fixed = copy.copy(self)
+        fixed.is_cached, fixed._memory = self._free_bytes > 0, {}
+        return fixed
+
     @property
     def has_room(self) -> bool:
         return self.is_cached and self._free_bytes > 0
@@ -70,9 +79,7 @@ class EpisodeEncoder:
         found = self._disk.read(missing) if self._disk else {}
         missing = [words for words in missing if words not in found]
         with torch.no_grad():
-            encoded = self.word_encoder(
-                missing, then=lambda features, _: features.clamp(-_HALF_MAX, _HALF_MAX).half().cpu()
-            )
+            encoded = self.word_encoder(missing, then=self._compact)
         # Copies, so that a kept sentence does not hold on to its whole batch.
         new = {words: features.clone() for words, features in zip(missing, encoded, strict=True)}
         if self._disk and new:
@@ -84,6 +91,10 @@ class EpisodeEncoder:
                 self._free_bytes -= features.nbytes
         device = self.word_encoder.model.device
         return [(found[words] if words in found else self._memory[words]).to(device) for words in sentences]
+
+    def _compact(self, features: Tensor, counts: list[int]) -> Tensor:
+        is_frozen = self.word_encoder.model.config.freeze_encoder
+        return features.clamp(-_HALF_MAX, _HALF_MAX).half().cpu() if is_frozen else features.cpu()
 
 
 class _DiskCache:

@@ -103,7 +103,8 @@ def fit_tagger(model: Any, support: Support, *, steps: int | None = None) -> Any
             context = model.adapt_context(batch, steps=model.config.eval_inner_steps if steps is None else steps)
     if not context.isfinite().all():
         raise FloatingPointError(
-            "Adaptation gave values that are not finite. The checkpoint is damaged, or its encoder overflows at this precision."
+            "Adaptation gave values that are not finite. The checkpoint is damaged, "
+            "or its encoder overflows at this precision."
         )
     tagger = model.with_context(types, context, head)
     tagger.config.card = (model.config.card or {}) | {

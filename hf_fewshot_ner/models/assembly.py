@@ -62,7 +62,6 @@ def with_new_head(
     encoder, layers = load_encoder(encoder_name, layers, **options)
     # A thin checkpoint must find a local encoder from any working directory.
     name = str(Path(encoder_name).resolve()) if Path(encoder_name).is_dir() else encoder_name
-    config = FewShotNerConfig(
-        encoder_config=encoder.config, encoder_name=name, encoder_layers=layers, **{"freeze_encoder": True} | settings
-    )
+    settings.setdefault("freeze_encoder", True)
+    config = FewShotNerConfig(encoder_config=encoder.config, encoder_name=name, encoder_layers=layers, **settings)
     return FewShotNerForTokenClassification(config, encoder)

@@ -48,6 +48,8 @@ def atomic_folder(
         yield staged
         for file in staged.rglob("*"):
             if file.is_file():
+                # safetensors makes its files private. The new folder shows what the user's umask allows.
+                file.chmod(staged.stat().st_mode & 0o666)
                 _flush(file)
         if not target.exists():
             staged.rename(target)

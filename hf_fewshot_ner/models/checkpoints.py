@@ -80,7 +80,8 @@ def load_model(
         settings = read_config(config or name, options)
         if settings["model_type"] != FewShotNerConfig.model_type:
             raise CheckpointError(
-                f"{name}: this is a {settings['model_type']} checkpoint. NerPipeline.from_pretrained can put a head on a bare encoder."
+                f"{name}: this is a {settings['model_type']} checkpoint. "
+                "NerPipeline.from_pretrained can put a head on a bare encoder."
             )
         with loading(name):
             config = FewShotNerConfig.from_dict(settings)
@@ -192,7 +193,8 @@ def _write_whole(model: Any, folder: Path, options: dict[str, Any]) -> None:
     model.config.custom_pipelines = dict.fromkeys(
         ("token-classification", "ner") if has_pipeline else (), _PIPELINE_ENTRY
     )
-    PreTrainedModel.save_pretrained(model, folder, **{"save_original_format": False} | options)
+    options.setdefault("save_original_format", False)
+    PreTrainedModel.save_pretrained(model, folder, **options)
     for file in _CODE_FOLDER.glob("[a-z]*.py"):
         shutil.copyfile(file, folder / file.name)
 

@@ -21,7 +21,8 @@ class CharGruConfig(PreTrainedConfig):
         self.char_kernel_sizes = list(self.char_kernel_sizes)
         if self.num_char_filters % len(self.char_kernel_sizes):
             raise ValueError(
-                f"num_char_filters={self.num_char_filters} does not divide among {len(self.char_kernel_sizes)} kernel sizes."
+                f"num_char_filters={self.num_char_filters} does not divide among {len(self.char_kernel_sizes)} kernel "
+                "sizes."
             )
         super().__post_init__(**kwargs)
 

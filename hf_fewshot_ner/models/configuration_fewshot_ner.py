@@ -84,6 +84,10 @@ class FewShotNerConfig(PreTrainedConfig):
         super().__post_init__(**kwargs | {"attn_implementation": kwargs.get("attn_implementation") or attention})
 
     @property
+    def encoder_width(self) -> int:
+        return self.encoder_config.hidden_size  # type: ignore[union-attr]
+
+    @property
     def has_char_gru(self) -> bool:
         return getattr(self.encoder_config, "model_type", None) == CharGruConfig.model_type
 

@@ -116,6 +116,7 @@ def span_factors(emissions: Tensor, path: Tensor, mask: Tensor, transitions: Tra
 
 
 def _widen(scores: Tensor) -> Tensor:
+    """Autocast leaves float64 alone."""
     return scores.float() if scores.device.type == "mps" else scores.double()
 
 
@@ -169,14 +170,13 @@ def _scan(emissions: Tensor, mask: Tensor, transitions: Transitions, at: Tensor 
     emissions = emissions.masked_fill(~mask[..., None], 0).transpose(0, 1)  # [words, sentences, tags]
     shift = emissions.detach().amax(-1, keepdim=True)
     emissions = emissions - shift
-    with torch.autocast(emissions.device.type, enabled=False):
-        if emissions.is_cpu and (scaled := _scan_scaled(emissions, transitions)) is not None:
-            products, log_scale = pick(scaled[0]), scaled[1]
-            is_zero = products == 0
-            scores = products.masked_fill(is_zero, 1).log().masked_fill(is_zero, IMPOSSIBLE)
-        else:
-            scores, log_scale = _scan_in_log_space(emissions, transitions)
-            scores = pick(scores)
+    if emissions.is_cpu and (scaled := _scan_scaled(emissions, transitions)) is not None:
+        products, log_scale = pick(scaled[0]), scaled[1]
+        is_zero = products == 0
+        scores = products.masked_fill(is_zero, 1).log().masked_fill(is_zero, IMPOSSIBLE)
+    else:
+        scores, log_scale = _scan_in_log_space(emissions, transitions)
+        scores = pick(scores)
     return scores + pick((shift + log_scale).cumsum(0))
 
 

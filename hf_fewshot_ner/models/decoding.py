@@ -1,5 +1,6 @@
 """From emissions to entities with their probabilities, for chains of any length."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -68,7 +69,7 @@ def _decode_pieces(pieces: Sequence[Tensor], transitions: Transitions) -> list[n
 def _join(pieces: list[np.ndarray]) -> np.ndarray | None:
     """Join pieces in the middle of each overlap. Return None if two of them disagree there."""
     half = _OVERLAP_WORDS // 2
-    for left, right in zip(pieces, pieces[1:], strict=False):
+    for left, right in itertools.pairwise(pieces):
         if not np.allclose(left[:, -half - 1 : -half + 1], right[:, half - 1 : half + 1], atol=1e-6):
             return None
     last = len(pieces) - 1

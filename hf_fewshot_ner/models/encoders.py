@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 from transformers.utils import logging
 
 from .configuration_char_gru import CharGruConfig
@@ -54,11 +54,13 @@ def _cause(name: str, error: BaseException) -> str:
     if "RepositoryNotFound" in kinds or "HFValidation" in kinds:
         return "no such folder, and no such model on the Hugging Face Hub. For a private one, run `hf auth login`."
     if any(kind in kinds for kind in ("Connect", "Timeout", "LocalEntryNotFound", "OfflineMode", "Proxy")):
-        return "no such folder, the model is not in the cache, and the Hugging Face Hub cannot be reached. Check the name and the network."
+        return (
+            "no such folder, the model is not in the cache, and the Hugging Face Hub cannot be reached. "
+            "Check the name and the network."
+        )
     is_damaged = any(kind in kinds for kind in ("Safetensor", "JSONDecode", "Unpickling"))
-    return ("the checkpoint is damaged. " if is_damaged else "it cannot be loaded. ") + str(error).strip().split("\n")[
-        0
-    ]
+    first_line = str(error).strip().split("\n")[0]
+    return f"the checkpoint is damaged. {first_line}" if is_damaged else f"it cannot be loaded. {first_line}"
 
 
 def default_layers(num_layers: int) -> list[int]:
@@ -76,7 +78,8 @@ def load_encoder(
             hasattr(config, field) for field in ("vocab_size", "num_hidden_layers", "hidden_size")
         ):
             raise CheckpointError(
-                f"{name}: this is a {config.model_type} model, which is neither a tagger of hf_fewshot_ner nor a text encoder."
+                f"{name}: this is a {config.model_type} model, "
+                "which is neither a tagger of hf_fewshot_ner nor a text encoder."
             )
         layers = list(layers or default_layers(config.num_hidden_layers))
         if min(layers) < 0 or not 1 <= max(layers) <= config.num_hidden_layers:
@@ -103,9 +106,9 @@ def load_tokenizer(name: str, **hub_options: Any) -> Any:
     return tokenizer
 
 
-def build_encoder(config: PreTrainedConfig) -> PreTrainedModel:
+def build_encoder(config: Any) -> PreTrainedModel:
     if config.model_type == CharGruConfig.model_type:
-        return CharGruModel(config)  # type: ignore[arg-type]
+        return CharGruModel(config)
     return _without_pooler(AutoModel.from_config(config))
 
 
@@ -116,7 +119,8 @@ def shared_encoder(name: str, layers: Sequence[int], digest: str, **hub_options:
         encoder, _ = load_encoder(name, layers, **hub_options)
         if weight_digest(encoder) != digest:
             raise CheckpointError(
-                f"{name}: these are not the weights that the thin checkpoint was made with. Pass encoder_name= with the original."
+                f"{name}: these are not the weights that the thin checkpoint was made with. "
+                "Name the original with --encoder-name (encoder_name= in Python)."
             )
         _SHARED[digest] = encoder
     return encoder

@@ -67,7 +67,7 @@ class WordEncoder:
 
     def _model_runner(self) -> TokenEncoder:
         encoder, device = self.model.encoder, self.model.encoder.device
-        dtype = half_dtype(self.precision, device.type, self.model.config.encoder_config.hidden_size)
+        dtype = half_dtype(self.precision, device.type, self.model.config.encoder_width)
         if dtype is not None and not (torch.is_grad_enabled() or encoder.training):
             encoder = with_half_weights(encoder, dtype)
 

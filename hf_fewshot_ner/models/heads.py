@@ -51,7 +51,7 @@ class SlotHead(Head):
 
     def __init__(self, config: FewShotNerConfig) -> None:
         super().__init__()
-        width = config.encoder_config.hidden_size * len(config.encoder_layers)
+        width = config.encoder_width * len(config.encoder_layers)
         self.size = min(width, config.head_size)
         self.context_size, self.inner_learning_rate = config.context_size, config.inner_learning_rate
         num_tags = 2 * config.num_slots + 1

@@ -31,7 +31,8 @@ def render_card(config: Any, name: str, *, thin: bool, example: str | None = Non
     sections = [
         f"---\n{metadata.to_yaml()}\n---",
         f"# {_plain(name)}",
-        f"{state}, made with hf_fewshot_ner: {encoder}{' (frozen)' * config.freeze_encoder}, a `{config.head}` head and a CRF.",
+        f"{state}, made with hf_fewshot_ner: {encoder}{' (frozen)' * config.freeze_encoder}, "
+        f"a `{config.head}` head and a CRF.",
         "## Usage",
         _usage(config, name, thin, example or _EXAMPLE),
         *_adaptation(config.entity_types, facts.get("adaptation", {})),
@@ -54,7 +55,10 @@ def _literal(text: str) -> str:
 
 
 def _table(header: list[str], rows: Iterable[Iterable[object]]) -> str:
-    return "\n".join(f"| {' | '.join(map(_plain, row))} |" for row in [header, ["---"] * len(header), *rows])
+    def cell(value: object) -> str:
+        return _plain(", ".join(map(str, value)) if isinstance(value, list) else value)
+
+    return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def _usage(config: Any, name: str, thin: bool, example: str) -> str:
@@ -85,7 +89,8 @@ def _adaptation(types: list[str] | None, facts: Mapping[str, Any]) -> list[str]:
     if estimate := facts.get("estimate"):
         low, high = estimate["f1_interval"]
         sections.append(
-            f"Cross-validated on them, exact-span F1 is {100 * estimate['f1']:.1f} (95% interval {100 * low:.1f} to {100 * high:.1f})."
+            "Cross-validated on them, "
+            f"exact-span F1 is {100 * estimate['f1']:.1f} (95% interval {100 * low:.1f} to {100 * high:.1f})."
         )
     return sections
 

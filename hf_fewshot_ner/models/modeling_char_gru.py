@@ -1,5 +1,7 @@
 """The FEWNER paper's encoder (section 3.2.2): a character CNN and word vectors under a bidirectional GRU."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
@@ -16,7 +18,7 @@ class CharCnn(nn.Module):
         super().__init__()
         filters = config.num_char_filters // len(config.char_kernel_sizes)
         self.embeddings = nn.Embedding(NUM_CHARS, config.char_embedding_size)
-        self.convolutions = nn.ModuleList(
+        self.convolutions: Any = nn.ModuleList(
             nn.Conv1d(config.char_embedding_size, filters, size) for size in config.char_kernel_sizes
         )
         self.width = max(config.char_kernel_sizes)
@@ -75,7 +77,7 @@ class CharGruModel(PreTrainedModel):
     def forward(
         self, input_ids: Tensor, attention_mask: Tensor, char_ids: Tensor, spelling_ids: Tensor, **_: object
     ) -> BaseModelOutput:
-        """`char_ids` [spellings, characters] holds each distinct word once; `spelling_ids` [batch, words] points into it."""
+        """`char_ids` [spellings, characters] holds each word once; `spelling_ids` [batch, words] indexes it."""
         # Packing the indices, not the vectors, spares every later step the padding.
         packed = nn.utils.rnn.pack_padded_sequence(
             torch.arange(input_ids.numel(), device=input_ids.device).view_as(input_ids),

@@ -171,7 +171,7 @@ class FewShotNerForTokenClassification(PreTrainedModel):
         """Save whole or not at all. Takes `thin` and `overwrite`, as `NerPipeline.save_pretrained` does."""
         save(self, save_directory, **kwargs)
 
-    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
         return push(self, repo_id, **kwargs)
 
 

@@ -40,7 +40,7 @@ class PerTypeHead(Head):
 
     def __init__(self, config: FewShotNerConfig) -> None:
         super().__init__()
-        layers, width = len(config.encoder_layers), config.encoder_config.hidden_size
+        layers, width = len(config.encoder_layers), config.encoder_width
         rank = min(config.head_size, width // 4)
         self.inner_learning_rate = config.inner_learning_rate
         self.register_buffer("feature_mean", torch.empty(layers, width))

@@ -35,7 +35,8 @@ class NerPipeline(Pipeline):
     """
 
     _load_tokenizer = None  # a thin checkpoint has none of its own
-    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+    _load_processor = _load_image_processor = _load_feature_extractor = False  # type: ignore[assignment]
+    _load_video_processor = False  # type: ignore[assignment]
     model: Any
     tokenizer: Any
 
@@ -50,7 +51,8 @@ class NerPipeline(Pipeline):
     ) -> None:
         if not hasattr(model, "word_emissions"):
             raise TypeError(
-                f"NerPipeline needs a tagger of hf_fewshot_ner, not {type(model).__name__}. Use NerPipeline.from_pretrained."
+                f"NerPipeline needs a tagger of hf_fewshot_ner, not {type(model).__name__}. "
+                "Use NerPipeline.from_pretrained."
             )
         if tokenizer is None or len(tokenizer) <= len(set(tokenizer.all_special_tokens)):
             tokenizer = tokenizer_of(model.config, None, {})
@@ -61,7 +63,8 @@ class NerPipeline(Pipeline):
         kwargs.pop("local_files_only", None)
         if isinstance(kwargs.get("device"), torch.device):
             model.to(kwargs["device"])  # in a process group, the base class leaves the model where it is
-        super().__init__(model=model.eval(), tokenizer=tokenizer, **{"task": "token-classification"} | kwargs)
+        kwargs.setdefault("task", "token-classification")
+        super().__init__(model=model.eval(), tokenizer=tokenizer, **kwargs)
         self.word_encoder: Any = WordEncoder(self.model, tokenizer, precision=precision)
 
     @classmethod
@@ -102,10 +105,10 @@ class NerPipeline(Pipeline):
         adapted.model = fit_tagger(self.model, encode_support(self.word_encoder, sentences), steps=steps)
         return adapted
 
-    def __call__(
+    def __call__(  # type: ignore[override]
         self, inputs: Any, *, is_split_into_words: bool = False, batch_size: int | None = None, **options: Any
-    ) -> Any:  # type: ignore[override]
-        """Return the entities of a text, a list of them for each text of a list or column, or a generator for a generator.
+    ) -> Any:
+        """Return a text's entities; a list of such lists for a list or a column; and a generator for a generator.
 
         A text is a string or a list of words. One list of words on its own needs `is_split_into_words=True`, and its
         offsets refer to the words joined by spaces.
@@ -167,9 +170,9 @@ class NerPipeline(Pipeline):
         with self.device_placement(), torch.no_grad():
             return self._forward(model_inputs, **forward_params)
 
-    def postprocess(
+    def postprocess(  # type: ignore[override]
         self, tagged: Any, threshold: float | None = None, ignore_labels: Sequence[str] = (), **_: Any
-    ) -> Any:  # type: ignore[override]
+    ) -> Any:
         types = self.model.require_types()
         return [
             [
@@ -196,7 +199,7 @@ class NerPipeline(Pipeline):
         """
         save(self.model, save_directory, tokenizer=self.tokenizer, thin=thin, overwrite=overwrite, **kwargs)
 
-    def push_to_hub(self, repo_id: str, *, thin: bool = False, **kwargs: Any) -> Any:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, *, thin: bool = False, **kwargs: Any) -> Any:
         """Upload a checkpoint with its model card. Takes `private`, `token`, `revision` and the Hub's other options."""
         return push(self.model, repo_id, tokenizer=self.tokenizer, thin=thin, **kwargs)
 

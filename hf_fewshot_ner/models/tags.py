@@ -44,7 +44,7 @@ def tags_to_spans(tags: Sequence[str], outside: str = OUTSIDE) -> list[Span]:
 def spans_to_tags(spans: Iterable[Span], length: int, scheme: str = "IOB2") -> list[str]:
     if scheme not in SCHEMES:
         raise ValueError(f"Unknown tag scheme {scheme!r}. Choose from {', '.join(SCHEMES)}.")
-    single, first, middle, last = SCHEMES[scheme]
+    single, first, middle, last = list(SCHEMES[scheme])
     tags = [OUTSIDE] * length
     for start, end, name in sorted(spans):
         prefixes = [single] if end - start == 1 else [first, *middle * (end - start - 2), last]

@@ -47,7 +47,7 @@ def build_model(
         return *_continued(name, given, slots), False
 
     head = given.setdefault("head", "film" if name == CHAR_GRU else "per_type")
-    settings = (PER_TYPE_DEFAULTS if head == "per_type" else {}) | {"num_slots": slots} | given
+    settings: dict[str, Any] = (PER_TYPE_DEFAULTS if head == "per_type" else {}) | {"num_slots": slots} | given
     if name == CHAR_GRU:
         settings |= {"type_name_weight": given.get("type_name_weight", 0.0), "encoder_layers": [0]}
         return *_with_char_gru(arguments, sentences, settings, data_dir), True
@@ -89,9 +89,8 @@ def _with_char_gru(
         [*vectors, *sorted(word for word, count in counts.items() if count >= arguments.min_word_count)]
     )
     shared = {field.name for field in dataclasses.fields(CharGruConfig)} & vars(arguments).keys()
-    encoder_config = CharGruConfig(
-        **{key: getattr(arguments, key) for key in shared} | {"vocab_size": len(tokenizer), "word_embedding_size": size}
-    )
+    sizes = {key: getattr(arguments, key) for key in shared - {"word_embedding_size"}}
+    encoder_config = CharGruConfig(vocab_size=len(tokenizer), word_embedding_size=size, **sizes)
     model = FewShotNerForTokenClassification(FewShotNerConfig(encoder_config=encoder_config, **settings))
     embeddings = model.encoder.word_embeddings.weight
     if vectors:

@@ -201,10 +201,9 @@ def _card_facts(
     dataset = data.dataset_name and (
         Path(data.dataset_name).name if Path(data.data_dir or "", data.dataset_name).exists() else data.dataset_name
     )
-    source = (
-        run.data_credit
-        or f"{files or dataset or 'The sample that comes with hf_fewshot_ner, written and labelled by a language model'}."
-    )
+    sample = "The sample that comes with hf_fewshot_ner, written and labelled by a language model"
+    source = run.data_credit or f"{files or dataset or sample}."
+    tested = list(builder.samplers("test").values())
     settings = {
         name: getattr(config, name)
         for name in ("encoder_layers", "inner_learning_rate", "train_inner_steps", "eval_inner_steps", "first_order")
@@ -221,8 +220,11 @@ def _card_facts(
     return {
         "data": f"{source} Training used {len(sampler.examples)} sentences.",
         "license": run.license,
-        "types": {"training": sampler.types} | {"test": each.types for each in builder.samplers("test").values()},
-        "protocol": f"{data.num_test_episodes} test episodes for each row, drawn by the {data.sampler} sampler with seed {data.data_seed}. Other entities: {data.other_entities}.",
+        "types": {"training": sampler.types} | ({"test": tested[0].types} if tested else {}),
+        "protocol": (
+            f"{data.num_test_episodes} test episodes for each row, "
+            f"drawn by the {data.sampler} sampler with seed {data.data_seed}. Other entities: {data.other_entities}."
+        ),
         "scores": scores,
         "settings": settings | {"best_step": best_step},
     }

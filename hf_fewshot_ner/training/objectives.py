@@ -21,7 +21,8 @@ class EpisodeObjective(Objective):
         self.rank, self.world_size = state.process_index, state.num_processes
         if tasks_per_step < self.world_size:
             raise ValueError(
-                f"tasks_per_step is {tasks_per_step}, which leaves some of the {self.world_size} processes without a task."
+                f"tasks_per_step is {tasks_per_step}, "
+                f"which leaves some of the {self.world_size} processes without a task."
             )
 
     def episodes(self, step: int) -> list[Episode]:

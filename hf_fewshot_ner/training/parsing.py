@@ -13,11 +13,11 @@ from transformers import HfArgumentParser
 from ..data.report import InputError
 
 
-def parse_arguments(groups: Sequence[type], argv: Sequence[str], description: str | None = None) -> tuple[Any, ...]:
-    """Return one dataclass for each group. A first argument that is not a flag is the YAML file, and flags override it."""
+def parse_arguments(groups: Sequence[Any], argv: Sequence[str], description: str | None = None) -> tuple[Any, ...]:
+    """Return one dataclass for each group. The YAML file, if there is one, comes first. Flags override it."""
     parser = HfArgumentParser(
         groups, description=description, usage="%(prog)s [CONFIG.yaml] [--flag VALUE ...]", allow_abbrev=False
-    )  # type: ignore[arg-type]
+    )
     flags = list(argv)
     if flags and not flags[0].startswith("-"):
         flags[:1] = _as_flags(Path(flags[0]), [field.name for group in groups for field in dataclasses.fields(group)])

@@ -11,13 +11,15 @@ def describe(result: MetaTrainingResult, output_dir: str) -> str:
         sampler = next(iter(result.builder.samplers("test").values()))
         unseen = "unseen " * set(sampler.types).isdisjoint(result.builder.train_sampler.types)
         lines.append(
-            f"F1 on {settings.num_test_episodes} test episodes of {unseen}types ({settings.sampler} sampler, `{settings.other_entities}`):"
+            f"F1 on {settings.num_test_episodes} test episodes of {unseen}types ({settings.sampler} sampler, "
+            f"`{settings.other_entities}`):"
         )
         for name, score in result.scores.items():
             before = result.scores_before_adaptation.get(name)
             change = f"before adaptation {100 * before['f1']:.1f}, after " if before else ""
             lines.append(
-                f"  {name}: {change}{100 * score['f1']:.1f} ± {100 * score['ci95']:.1f} (micro {100 * score['micro_f1']:.1f})"
+                f"  {name}: "
+                f"{change}{100 * score['f1']:.1f} ± {100 * score['ci95']:.1f} (micro {100 * score['micro_f1']:.1f})"
             )
         lines += _tag_a_sentence(result)
     return "\n".join([*lines, f"The checkpoint is in {output_dir}."])

@@ -32,11 +32,8 @@ def read_columns(
     ]
     if not data:
         return
-    width = (
-        max(2, Counter(len(cells) for cells in data if len(cells) > 1).most_common(1)[0][0])
-        if any(len(cells) > 1 for cells in data)
-        else 2
-    )
+    widths = Counter(len(cells) for cells in data if len(cells) > 1)
+    width = widths.most_common(1)[0][0] if widths else 2
     regular = [cells for cells in data if len(cells) == width]
     tag_column = (
         _column(options.label_column, width, report) if options.label_column else _tag_column(regular, options, report)
@@ -59,7 +56,8 @@ def read_columns(
     for has_cells, group in itertools.groupby(rows, key=lambda row: bool(row[1])):
         if not has_cells:
             continue
-        words, tags, numbers, faults = [], [], [], len(report.faults)
+        words: list[str] = []
+        tags, numbers, faults = [], [], len(report.faults)
         for number, cells in group:
             if is_comment(cells) and (not words or len(" ".join(cells).split()) > 2):
                 report.note("comment lines skipped")
@@ -117,7 +115,8 @@ def _tag_column(rows: Sequence[list[str]], options: ReadOptions, report: Report)
         ):
             return len(columns) - 1
         raise report.refuse(
-            "no labels found. Expected a word and a tag on each line, [text](Type) markup, JSON, or a table with a header."
+            "no labels found. Expected a word and a tag on each line, [text](Type) markup, JSON, "
+            "or a table with a header."
         )
     candidates = [index for index, share in enumerate(shares) if share >= 0.6 * max(shares)]
 

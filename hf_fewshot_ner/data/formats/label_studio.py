@@ -34,15 +34,14 @@ def read_task(
     )
     spans, targets = [], set()
     for result in _objects(chosen.get("result")):
-        value = result.get("value")
+        value: Any = result.get("value")
         is_entity = result.get("type", "labels") in ("labels", "hypertextlabels") and isinstance(value, Mapping)
         if not is_entity or options.label_column not in (None, result.get("from_name")):
             report.note("relations, choices and comments skipped")
             continue
         # Label Studio keeps the score on a span that a person has since corrected, but changes its origin.
-        is_predicted = use_predictions or (
-            result.get("score", value.get("score")) is not None and result.get("origin") != "prediction-changed"
-        )  # type: ignore[union-attr]
+        has_score = result.get("score", value.get("score")) is not None
+        is_predicted = use_predictions or (has_score and result.get("origin") != "prediction-changed")
         spans += [span._replace(is_predicted=is_predicted) for span in fields.parse_spans([value])]
         targets.add(str(result.get("to_name")))
     yield SpanRecord(place, task_text(task["data"], targets, options), spans)

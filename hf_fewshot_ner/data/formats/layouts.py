@@ -126,7 +126,8 @@ def _strings(words: Iterable[Any]) -> list[str]:
     for index, word in enumerate(words, start=1):
         if not isinstance(word, str | int) or isinstance(word, bool):
             raise BadRecord(
-                f"item {index} of the words or tags is {quote(word)}. A tool may have taken a word such as NA for a missing value."
+                f"item {index} of the words or tags is {quote(word)}. "
+                "A tool may have taken a word such as NA for a missing value."
             )
     return [str(word) for word in words]
 

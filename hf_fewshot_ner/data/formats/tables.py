@@ -1,6 +1,7 @@
 """Tables with a header: one row per word, per text or per mention."""
 
 import io
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -123,7 +124,8 @@ def _without_empty_tail(cells: list[str]) -> list[str]:
 def as_record(header: list[str], cells: list[str]) -> dict[str, str]:
     if len(_without_empty_tail(cells)) > len(_without_empty_tail(header)):
         raise BadRecord(
-            f"the row has {len(cells)} cells and the header has {len(header)}. Put quotes around a cell that holds the separator."
+            f"the row has {len(cells)} cells and the header has {len(header)}. "
+            "Put quotes around a cell that holds the separator."
         )
     return dict(zip(header, [*cells, *[""] * len(header)], strict=False))
 
@@ -171,7 +173,7 @@ def _id_columns(header: list[str], rows: Sequence[Row], word_column: str) -> lis
     def repeats(name: str) -> bool:
         index = header.index(name)
         values = [cells[index].strip() for _, cells in rows if len(cells) > index and any(cells)]
-        return any(values) and any(not right or left == right for left, right in zip(values, values[1:], strict=False))
+        return any(values) and any(not right or left == right for left, right in itertools.pairwise(values))
 
     sentence_ids = [name for name in fields.find(header, _SENTENCE_IDS) if name != word_column]
     others = [name for name in fields.find(header, _DOCUMENT_IDS) if repeats(name)]

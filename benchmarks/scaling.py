@@ -1,0 +1,112 @@
+"""How time and memory grow with the input, and what the worst-shaped inputs cost. Runs the real commands, on Unix."""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from common import RESULTS, Results
+
+from hf_fewshot_ner import Example, read_examples
+from hf_fewshot_ner.data.splits import SAMPLE_FILE
+from hf_fewshot_ner.data.writing import to_conll, to_jsonl
+
+_SMALL, _LARGE = 5000, 50_000
+_ROUNDS = 3
+
+
+def command(*arguments: object) -> dict[str, float]:
+    """Return the command's processor seconds and its peak memory."""
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "hf_fewshot_ner", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=log
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            log.seek(0)
+            raise RuntimeError(log.read())
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return {"seconds": usage.ru_utime + usage.ru_stime, "MB": megabytes}
+
+
+def sentences(count: int) -> list[Example]:
+    """The bundled sample, with a number in each sentence so that no two are encoded as one."""
+    drawn = random.Random(0).choices(read_examples(SAMPLE_FILE), k=count)
+    return [Example.from_text(f"{each.text[:-1]} ({index}).", _inside(each)) for index, each in enumerate(drawn)]
+
+
+def _inside(example: Example) -> list[Any]:
+    return [entity for entity in example.entities if entity.end < len(example.text)]
+
+
+def write(path: Path, text: str) -> Path:
+    path.write_text(text, "utf-8")
+    return path
+
+
+def measure_reading(folder: Path, writer: Any) -> dict[str, Any]:
+    files = [write(folder / f"read{count}.txt", "".join(writer(sentences(count)))) for count in (_SMALL, _LARGE)]
+    ratios = []
+    for _ in range(_ROUNDS):
+        seconds = []
+        for file in files:
+            start = time.process_time()
+            read_examples(file)
+            seconds.append(time.process_time() - start)
+        ratios.append(seconds[1] / seconds[0])
+    return {"ratio": statistics.median(ratios), "range": [min(ratios), max(ratios)], "large_seconds": seconds[1]}
+
+
+def measure_tagging(folder: Path, tagger: Path) -> dict[str, Any]:
+    """The time for one record is that of starting up, and is taken off both sizes."""
+    start_up, small, large = (
+        command("tag", tagger, write(folder / "in.jsonl", "".join(to_jsonl(sentences(count)))), "-o", folder / "out")
+        for count in (1, _SMALL, _LARGE)
+    )
+    ratio = (large["seconds"] - start_up["seconds"]) / (small["seconds"] - start_up["seconds"])
+    return {"ratio": ratio, "start_up": start_up, "small": small, "large": large}
+
+
+def measure_one_line(folder: Path, tagger: Path) -> dict[str, Any]:
+    words = " ".join(each.text for each in sentences(100_000)).split()[:1_000_000]
+    return command("tag", tagger, write(folder / "line.txt", " ".join(words))) | {"words": len(words)}
+
+
+def measure_no_blank_lines(folder: Path, encoder: str) -> dict[str, Any]:
+    text = "".join(to_conll(sentences(_SMALL))).replace("\n\n", "\n")
+    file = write(folder / "unbroken.conll", text)
+    return command("adapt", file, "--model", encoder, "-o", folder / "unbroken") | {"words": text.count("\n")}
+
+
+def measure_long_word(folder: Path, tagger: Path) -> dict[str, Any]:
+    return command("tag", tagger, write(folder / "word.txt", "ab" * 50_000))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--output", type=Path, default=RESULTS / "scaling.json")
+    arguments = parser.parse_args()
+    results = Results(arguments.output)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, tagger = Path(temporary), Path(temporary, "tagger")
+        command("adapt", SAMPLE_FILE, "--model", arguments.encoder, "--folds", 0, "-o", tagger)
+        results.cell("tag a 100,000-character word", measure_long_word, folder, tagger)
+        results.cell("adapt on CoNLL with no blank lines", measure_no_blank_lines, folder, arguments.encoder)
+        results.cell("read JSON Lines", measure_reading, folder, to_jsonl)
+        results.cell("read CoNLL", measure_reading, folder, to_conll)
+        results.cell("tag JSON Lines", measure_tagging, folder, tagger)
+        results.cell("tag 1M words on one line", measure_one_line, folder, tagger)
+    for name, cell in results.read().items():
+        print(f"{name}: {json.dumps(cell)}")
+
+
+if __name__ == "__main__":
+    main()

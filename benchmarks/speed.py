@@ -1,0 +1,67 @@
+"""Time this package and its peers side by side, after checking that they agree. Leave the machine otherwise idle."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from common import RESULTS, Results, table
+from speed_crf import measure_crf
+from speed_episodes import measure_meta_step, measure_scoring
+from speed_tagging import measure_onnx, measure_overhead, measure_precisions, measure_tagging
+
+PARTS = ("crf", "meta_step", "scoring", "tagging", "overhead", "precisions", "onnx")
+
+
+def render(cells: dict[str, dict[str, Any]]) -> str:
+    rows, notes = [], []
+    for name, cell in cells.items():
+        for variant, each in cell.get("comparisons", {"": cell} if "ratio" in cell else {}).items():
+            times = (f"{each[key]:.3g}" for key in ("peer_seconds", "our_seconds"))
+            spread = "{:.1f} to {:.1f}".format(*each["range"])
+            rows.append([f"{name} {variant}".strip(), *times, f"{each['ratio']:.2f}×", spread, each["rounds"]])
+        if "ratio" not in cell:
+            facts = {key: value for key, value in cell.items() if key not in ("comparisons", "hardware")}
+            notes.append(f"{name}: {json.dumps(facts)}")
+    hardware = sorted({cell["hardware"] for cell in cells.values()})
+    return "\n".join([table(["Work", "Peer, s", "Ours, s", "Ratio", "Range", "Rounds"], rows), "", *notes, *hardware])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data_dir", type=Path, help="Needed by every part but crf.")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--checkpoint",
+        type=Path,
+        default=Path("outputs/genia_to_bionlp13cg"),
+        help="For meta_step and scoring: the result of genia_to_bionlp13cg.yaml, trained for any number of steps.",
+    )
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--output", type=Path, default=RESULTS / "speed.json")
+    arguments = parser.parse_args()
+    data, device, checkpoint = arguments.data_dir or Path(), arguments.device, arguments.checkpoint
+    if set(arguments.parts) != {"crf"} and not arguments.data_dir:
+        parser.error("every part but crf needs --data_dir.")
+    results = Results(arguments.output, device)
+    cells: dict[str, tuple[Any, ...]] = {
+        f"crf {work}, {tags} tags": (measure_crf, work, tags, device)
+        for work in ("loss", "viterbi")
+        for tags in (11, 37, 133)
+    }
+    cells |= {
+        "meta_step": (measure_meta_step, checkpoint, data / "genia/corpus.conll.gz", device),
+        "scoring": (measure_scoring, checkpoint, data / "bionlp13cg/test.tsv", device),
+        "tagging": (measure_tagging, data, device),
+        "overhead": (measure_overhead, data, device),
+        "precisions": (measure_precisions, data, device),
+        "onnx": (measure_onnx, data),
+    }
+    for name, call in cells.items():
+        if name.split()[0] in arguments.parts:
+            results.cell(name, *call)
+    print(render(results.read()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""A meta-step and episode scoring against the plain Algorithm 1, on GENIA and BioNLP13CG at 5 ways and 1 shot."""
+
+import copy
+import functools
+from pathlib import Path
+from typing import Any
+
+import torch
+from common import compare, take_turns
+from plain_fewner import PlainFewner
+
+from hf_fewshot_ner import read_examples
+from hf_fewshot_ner.data.episodes import EpisodeSampler
+from hf_fewshot_ner.evaluation.episodes import count_spans
+from hf_fewshot_ner.evaluation.features import EpisodeEncoder
+from hf_fewshot_ner.models.assembly import load_tagger
+from hf_fewshot_ner.models.sentences import labelled_sentences
+
+_TASKS = 8
+# Rounding can tip a near tie in Viterbi.
+_MIN_AGREEMENT = 0.99
+
+
+@functools.cache
+def _sampler(file: Path, other_entities: str) -> EpisodeSampler:
+    return EpisodeSampler(labelled_sentences(read_examples(file)), other_entities=other_entities, name="test")
+
+
+def measure_meta_step(checkpoint: Path, file: Path, device: str, rounds: int = 15) -> dict[str, Any]:
+    """Both sides draw nothing while timed, and end with clipping and an Adam update."""
+    model, tokenizer = load_tagger(checkpoint)
+    sampler = _sampler(file, "outside")
+    batches = [[sampler[step * _TASKS + task] for task in range(_TASKS)] for step in range(rounds)]
+    models = {"peer": copy.deepcopy(model.to(device)), "ours": model}
+    plain, encode = PlainFewner(models["peer"], tokenizer), EpisodeEncoder(model, tokenizer)
+    backward = {"peer": plain.backward, "ours": lambda episodes: model.meta_loss(*encode(episodes)).backward()}
+    for name, each in models.items():
+        each.eval().encoder.gru.train()  # no dropout for the check; cuDNN differentiates only in training mode
+        backward[name](batches[0])
+    gradients = [[weight.grad for weight in each.parameters()] for each in models.values()]
+    torch.testing.assert_close(*gradients, rtol=1e-2, atol=1e-3)
+
+    def stepper(name: str) -> Any:
+        weights, remaining = list(models[name].train().parameters()), iter(batches)
+        optimizer = torch.optim.Adam(weights, 8e-4, fused=True)
+
+        def step() -> None:
+            optimizer.zero_grad()
+            backward[name](next(remaining))
+            norm = torch.nn.utils.clip_grad_norm_(weights, 5.0)
+            optimizer.step()
+            norm.item()  # waits for a GPU
+
+        return step
+
+    return compare(**take_turns({name: stepper(name) for name in models}, rounds))
+
+
+def measure_scoring(checkpoint: Path, file: Path, device: str, count: int = 1000, rounds: int = 3) -> dict[str, Any]:
+    model, tokenizer = load_tagger(checkpoint)
+    sampler = _sampler(file, "exclude")
+    episodes, plain = [sampler[index] for index in range(count)], PlainFewner(model.to(device), tokenizer)
+    counts: dict[str, Any] = {}
+    calls = {
+        "peer": lambda: counts.update(peer=[plain.count_spans(episode) for episode in episodes]),
+        "ours": lambda: counts.update(ours=count_spans(model, EpisodeEncoder(model, tokenizer), episodes)),
+    }
+    seconds = take_turns(calls, rounds)
+    agreement = sum(peer == ours for peer, ours in zip(counts["peer"], counts["ours"], strict=True)) / count
+    if agreement < _MIN_AGREEMENT:
+        raise AssertionError(f"The two versions agree on only {agreement:.1%} of the episodes.")
+    return compare(**seconds) | {"agreement": agreement}

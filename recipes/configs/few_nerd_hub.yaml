@@ -1,0 +1,31 @@
+# The next step after the bundled sample: Few-NERD's inter split, downloaded from the Hub. It needs no --data_dir.
+output_dir: outputs/few_nerd_hub
+dataset_name: DFKI-SLT/few-nerd
+dataset_config_name: inter
+text_column_name: tokens
+label_column_name: fine_ner_tags
+# Encoding takes most of the time on a CPU. With a GPU, remove these two limits.
+max_train_sentences: 4000
+max_validation_sentences: 1500
+data_credit: Few-NERD, labelled by Ding et al. 2021 (CC BY-SA 4.0).
+license: cc-by-sa-4.0
+
+sampler: k_2k
+ways: 5
+shots: [1, 5]
+other_entities: exclude
+train_shots: [1, 2, 5]
+train_query_shots: 2
+num_validation_episodes: 200
+num_test_episodes: 1000
+
+model_name_or_path: google-bert/bert-base-cased
+freeze_encoder: true
+head: per_type
+
+max_steps: 600
+tasks_per_step: 4
+learning_rate: 1e-3
+lr_scheduler_type: linear
+eval_steps: 150
+metric_for_best_model: micro_f1
