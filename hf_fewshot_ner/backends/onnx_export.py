@@ -22,7 +22,7 @@ from .onnx_char_gru import ExportableCharGru
 from .onnx_pipeline import GRAPH_NAME, WEIGHTS_NAME, OnnxEncoder, import_extra
 
 _AXES = {"char_ids": ("spellings", "characters")}
-_TRACED = ["One more text to trace with", "And a short one"]
+_TRACED = ["A text to trace with", "And one"]
 # Other sizes on every axis, to catch a graph that only fits the traced ones.
 _CHECKED = ["Unquestionably the check has many more words in it than the trace", "Two words", "One"]
 _TOLERANCE = 1e-3
@@ -55,7 +55,7 @@ def export_onnx(
     model = copy.deepcopy(pipeline.model).to("cpu", torch.float32).eval()
     if not model.config.has_char_gru:
         model.encoder.set_attn_implementation("eager")
-    batcher = SubwordBatcher(pipeline.tokenizer)
+    batcher = pipeline.word_encoder.batcher
     with tempfile.TemporaryDirectory() as temporary:
         graph = Path(temporary, GRAPH_NAME)
         is_large = sum(weight.nbytes for weight in model.encoder.parameters()) > _MAX_GRAPH_BYTES

@@ -36,7 +36,7 @@ class EpisodeSettings:
     types_file: str | None = option(None, "JSON with train, validation (or dev) and test lists of types.")
     types_key: str | None = option(None, "The key under which the types file holds those lists.")
     train_types: list[str] | None = option(None, "Default: the types that no other split names.")
-    validation_types: list[str] | None = option(None, "Default: all in the validation data.")
+    validation_types: list[str] | None = option(None, "Default: those in the validation data, less any test_types.")
     test_types: list[str] | None = option(None, "Default: all in the test data.")
     hold_out_types: int | None = option(None, "Hold out this many types for validation and as many for test, by seed.")
     domain_column_name: str | None = option(None, "The dataset column that names each record's domain.")

@@ -42,6 +42,10 @@ def load_splits(settings: EpisodeSettings, dataset: Any = None) -> dict[str, Spl
             sharing = [other for other in used if sources[other] is sources[name]]
             sentences |= _deal(sources[name], {other: set(types[other]) for other in sharing}, settings.data_seed)
 
+    # With `exclude` these are never drawn, so they should not count against a limit or displace training sentences.
+    for name in SPLITS[1:] if settings.other_entities == "exclude" else ():
+        own = set(types[name])
+        sentences[name] = [each for each in sentences[name] if own.issuperset(span.type for span in each.entities)]
     held_out = {text_key(sentence.text) for name in SPLITS[1:] for sentence in sentences[name]}
     unseen = [sentence for sentence in sentences["train"] if text_key(sentence.text) not in held_out]
     if leaked := len(sentences["train"]) - len(unseen):
@@ -147,8 +151,10 @@ def _types(
         named = {"test": shuffled[:count], "validation": shuffled[count : 2 * count]}
     if named and "train" not in named:
         named["train"] = [name for name in present["train"] if not any(name in types for types in named.values())]
-    if "test" in named and "validation" not in named and sources["validation"] is sources["train"]:
-        named["validation"] = named["train"]  # choosing the checkpoint on test types would leak them
+    if "test" in named and "validation" not in named:
+        # Choosing the checkpoint on test types would leak them.
+        others = [name for name in present["validation"] if name not in named["test"]]
+        named["validation"] = named["train"] if sources["validation"] is sources["train"] else others
     return {name: list(named.get(name, present[name])) for name in SPLITS}
 
 

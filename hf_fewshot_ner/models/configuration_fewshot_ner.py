@@ -26,6 +26,7 @@ class FewShotNerConfig(PreTrainedConfig):
         train_inner_steps: Steps on a support set in meta-training.
         eval_inner_steps: Steps on a support set in validation and test episodes.
         first_order: Leave out the second-order terms of the meta-gradient.
+        miss_margin: In meta-training, how far an entity must outscore `O` at its first word.
         context_prior_variance: How far `adapt` lets a `per_type` context move from where it starts.
         type_name_weight: How much a type's name counts in `adapt`, in mentions. 0 ignores names.
         calibrate_on_support: The head is untrained, and takes its feature statistics from each task's examples.
@@ -54,6 +55,7 @@ class FewShotNerConfig(PreTrainedConfig):
     train_inner_steps: int = 2
     eval_inner_steps: int = 8
     first_order: bool = False
+    miss_margin: float | int = 0.0
     context_prior_variance: float | int = 0.25
     type_name_weight: float | int = 0.0
     calibrate_on_support: bool = False

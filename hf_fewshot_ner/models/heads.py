@@ -25,6 +25,10 @@ class Head(nn.Module):
     def calibrate(self, batches: Iterable[EncodedBatch]) -> None:
         """Set whatever starts from the statistics of training data."""
 
+    def rate_factor(self, name: str) -> float:
+        """Return what the learning rate is multiplied by for the parameter of this name."""
+        return 1.0
+
     def prepare(self, features: Tensor, is_first: Tensor) -> Any:
         """Do all the work that needs no context, once. `features` is [tasks, words, layers, hidden]."""
         raise NotImplementedError

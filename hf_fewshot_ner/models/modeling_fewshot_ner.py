@@ -63,9 +63,16 @@ class FewShotNerForTokenClassification(PreTrainedModel):
             self.encoder.requires_grad_(False)
         return self
 
-    def loss(self, states: Any, batch: EncodedBatch, context: Tensor, transitions: Transitions) -> Tensor:
+    def loss(
+        self, states: Any, batch: EncodedBatch, context: Tensor, transitions: Transitions, miss_margin: float = 0.0
+    ) -> Tensor:
         """Return the sum over tasks of each one's mean loss per sentence."""
-        emissions = batch.by_sentence(self.head.emissions(states, context, batch.num_types))
+        emissions = self.head.emissions(states, context, batch.num_types)
+        if miss_margin:
+            # Doubt about an entity's type splits its probability, and the best path then takes `O`. This offsets that.
+            is_start = (batch.labels > 0) & (batch.labels % 2 == 1)
+            emissions = emissions + nn.functional.pad(miss_margin * is_start[..., None], (0, emissions.shape[-1] - 1))
+        emissions = batch.by_sentence(emissions)
         return (negative_log_likelihood(emissions, batch.crf_labels, batch.mask, transitions) * batch.weights).sum()
 
     def adapt_context(self, support: EncodedBatch, *, steps: int) -> Tensor:
@@ -89,7 +96,8 @@ class FewShotNerForTokenClassification(PreTrainedModel):
         """Return the tasks' mean query loss after adaptation (FEWNER, eq. 6)."""
         context = self.adapt_context(support, steps=self.config.train_inner_steps)
         states = self.head.prepare(query.features, query.is_first)
-        return self.loss(states, query, context, self.head.transitions(query.num_types)) / len(context)
+        transitions = self.head.transitions(query.num_types)
+        return self.loss(states, query, context, transitions, self.config.miss_margin) / len(context)
 
     def with_context(self, types: Sequence[str], context: Tensor, head: Head | None = None) -> Self:
         """Return a tagger for these types that shares this one's weights."""

@@ -20,6 +20,8 @@ _NUM_VOTES = 3 * NUM_KINDS
 _BOUNDARY_SIZE = 128
 _INITIAL_SHARPNESS = 9.0
 _KIND_STEP_SHARE = 0.25
+# Adam moves each weight by about the learning rate, which in a short run would leave these few where they started.
+_RATE_FACTORS = {"kind_transitions": 30, "log_sharpness": 20, "log_step_sizes": 20, "layer_mix": 10, "feature_scale": 5}
 
 
 class PerTypeStates(NamedTuple):
@@ -102,6 +104,9 @@ class PerTypeHead(Head):
         self.feature_mean.copy_(mean)
         # Some encoders have dimensions that hardly vary, and dividing by nearly nothing would let them rule.
         self.feature_std.copy_(std.maximum(0.1 * std.mean(-1, keepdim=True)) + 1e-6)
+
+    def rate_factor(self, name: str) -> float:
+        return _RATE_FACTORS.get(name, 1)
 
     def _mix(self, features: Tensor) -> Tensor:
         weights = self.layer_mix[:, None] / self.feature_std

@@ -26,6 +26,7 @@ class ModelArguments:
     train_inner_steps: int | None = option(None, "Default: 2, or 3 for per_type.")
     eval_inner_steps: int | None = option(None, "Default: 8.")
     first_order: bool | None = option(None, "Leave out the second-order terms of the meta-gradient.")
+    miss_margin: float | None = option(None, "How far an entity must outscore O in the query loss. It raises recall.")
     context_prior_variance: float | None = option(None, "How far `adapt` lets a per_type context move.")
     type_name_weight: float | None = option(None, "How much a type's name counts in `adapt`. Episodes never use names.")
 
@@ -54,6 +55,7 @@ class RunArguments:
     encoder_learning_rate: float | None = option(
         None, f"Default: 2e-5 for a Hub encoder, learning_rate for `{CHAR_GRU}`."
     )
+    metric_learning_rate: float | None = option(None, "For per_type's metric. Default: learning_rate.")
     lr_scheduler_type: str = option(
         "step", "The paper's decay by steps, or linear down to zero.", ("step", "linear", "constant")
     )

@@ -27,6 +27,7 @@ _OTHER_SETTINGS = (
     "train_inner_steps",
     "eval_inner_steps",
     "first_order",
+    "miss_margin",
     "context_prior_variance",
     "type_name_weight",
     "freeze_encoder",

@@ -31,17 +31,9 @@ _CALIBRATION_WORDS = 40_000
 _CALIBRATION_EPISODES = 64
 # These change where things are or what happens after training, and never the weights.
 _FREE_SETTINGS = (
-    *(
-        "output_dir",
-        "overwrite_output_dir",
-        "data_dir",
-        "feature_cache_dir",
-        "feature_cache_gb",
-        "report_to",
-        "max_steps",
-    ),
+    *("output_dir", "overwrite_output_dir", "data_dir", "feature_cache_dir", "feature_cache_gb", "report_to"),
     *("save_thin", "data_credit", "license", "push_to_hub", "hub_model_id", "hub_private_repo"),
-    *("num_test_episodes", "num_train_episodes", "context_prior_variance", "type_name_weight"),
+    *("max_steps", "num_test_episodes", "num_train_episodes", "context_prior_variance", "type_name_weight"),
 )
 
 
@@ -175,10 +167,11 @@ def _parameter_groups(model: Any, run: RunArguments) -> list[dict[str, Any]]:
     )
     model.train()
     encoder = [parameter for parameter in model.encoder.parameters() if parameter.requires_grad]
-    return [
-        {"params": list(model.head.parameters()), "lr": run.learning_rate},
-        {"params": encoder, "lr": encoder_rate},
-    ][: 1 + bool(encoder)]
+    groups = [{"params": encoder, "lr": encoder_rate}] if encoder else []
+    for name, parameter in model.head.named_parameters():
+        rate = (name.startswith("metric_") and run.metric_learning_rate) or run.learning_rate
+        groups.append({"params": [parameter], "lr": rate * model.head.rate_factor(name)})
+    return groups
 
 
 def _score(
@@ -206,7 +199,14 @@ def _card_facts(
     tested = list(builder.samplers("test").values())
     settings = {
         name: getattr(config, name)
-        for name in ("encoder_layers", "inner_learning_rate", "train_inner_steps", "eval_inner_steps", "first_order")
+        for name in (
+            "encoder_layers",
+            "inner_learning_rate",
+            "train_inner_steps",
+            "eval_inner_steps",
+            "first_order",
+            "miss_margin",
+        )
     }
     settings |= {
         "train_ways": sampler.ways,

@@ -1,10 +1,13 @@
 # Few-NERD's inter split with a frozen encoder. Run with --data_dir; docs/results.md has the folder's layout.
 output_dir: outputs/few_nerd_inter
 train_file: few-nerd/inter/train.txt.gz
-validation_file: few-nerd/inter/dev.txt.gz
+# inter/dev.txt.gz has other types' entities tagged O, which is `outside` in effect. Here they can be excluded.
+validation_file: few-nerd/all-types.txt.gz
+types_file: few-nerd/types.json
+types_key: inter
 test_file: few-nerd/inter/test.txt.gz
 # Encoding takes most of the time on a CPU. With a GPU, remove these two limits.
-max_train_sentences: 4000
+max_train_sentences: 10000
 max_validation_sentences: 1500
 data_credit: Few-NERD, labelled by Ding et al. 2021 (CC BY-SA 4.0).
 license: cc-by-sa-4.0
@@ -13,18 +16,21 @@ sampler: k_2k
 ways: 5
 shots: [1, 5]
 other_entities: exclude
-train_shots: [1, 2, 5]
-train_query_shots: 2
+train_shots: [1, 1, 2]
+train_query_shots: 3
 num_validation_episodes: 200
 num_test_episodes: 1000
 
 model_name_or_path: google-bert/bert-base-cased
 freeze_encoder: true
 head: per_type
+miss_margin: 3
 
-max_steps: 600
+max_steps: 800
 tasks_per_step: 4
 learning_rate: 1e-3
+# A faster metric overfits the 36 training types.
+metric_learning_rate: 1e-4
 lr_scheduler_type: linear
-eval_steps: 150
+eval_steps: 200
 metric_for_best_model: micro_f1

@@ -56,7 +56,7 @@ def finite_difference_errors(model, loss):
 
 @every_head
 def test_meta_gradient_equals_finite_differences(head, examples, episodes):
-    model, _, loss = build(head, examples)
+    model, _, loss = build(head, examples, miss_margin=1)
     assert max(finite_difference_errors(model, lambda: loss(episodes))) < 1e-6
 
 

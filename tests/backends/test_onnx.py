@@ -1,0 +1,29 @@
+import json
+
+import pytest
+from helpers import TEXTS, assert_same_entities
+
+from hf_fewshot_ner import NerPipeline, OnnxNerPipeline, export_onnx
+
+VARIED = [*TEXTS, "", "Oslo", "They moved to New York with insulin " * 30]
+
+
+@pytest.mark.parametrize("name", ["tagger", "gru_tagger"])
+def test_the_float32_export_gives_the_same_entities_and_scores(name, request, tmp_path):
+    tagger = request.getfixturevalue(name)
+    export_onnx(tagger, tmp_path / "onnx")
+    OnnxNerPipeline.from_pretrained(tmp_path / "onnx").save_pretrained(tmp_path / "copy")
+    exported = OnnxNerPipeline.from_pretrained(tmp_path / "copy")
+    assert_same_entities(exported(VARIED), tagger(VARIED))
+    assert exported(TEXTS[0], threshold=1.0) == []
+    with pytest.raises(OSError, match="OnnxNerPipeline"):
+        NerPipeline.from_pretrained(tmp_path / "onnx")
+
+
+def test_int8_is_smaller_and_close_and_the_commands_take_it(tagger, tagger_dir, examples, cli, write, tmp_path):
+    cli("export", tagger_dir, "--int8", "--output", tmp_path / "int8")
+    assert (tmp_path / "int8/encoder.onnx").stat().st_size < 0.7 * (tagger_dir / "model.safetensors").stat().st_size
+    cli("tag", tmp_path / "int8", write("in.txt", "\n".join(TEXTS)), "--output", tmp_path / "out.jsonl")
+    records = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+    assert_same_entities([record["entities"] for record in records], tagger(TEXTS), 0.05)
+    assert_same_entities(OnnxNerPipeline.from_pretrained(tmp_path / "int8").adapt(examples)(TEXTS), tagger(TEXTS), 0.05)

@@ -1,0 +1,44 @@
+"""These download real encoders. Leave them out with `pytest -m "not hub"`."""
+
+import json
+import re
+
+import pytest
+from helpers import ROOT, python, spans
+
+from hf_fewshot_ner import NerPipeline, evaluate_tagger, read_examples
+from hf_fewshot_ner.data.splits import SAMPLE_FILE
+from hf_fewshot_ner.models.assembly import STARTER
+
+pytestmark = pytest.mark.hub
+
+
+@pytest.fixture(scope="module")
+def starter():
+    return NerPipeline.from_pretrained()
+
+
+def test_the_starter_is_small_and_beats_an_untrained_head(starter):
+    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 3_000_000
+    sample = read_examples(SAMPLE_FILE)
+    bare = NerPipeline.from_pretrained(starter.model.config.encoder_name)
+    trained, untrained = (evaluate_tagger(base.adapt(sample[::6]), sample[3::6])["f1"] for base in (starter, bare))
+    print(trained, untrained)
+    assert trained > max(0.5, untrained)
+
+
+def test_a_byte_level_tokenizer_keeps_offsets_and_notices_other_scripts(starter, examples, caplog):
+    tagger = starter.adapt(examples)
+    text = "👩‍💻 Zoë \u200b paid 5.975,74 for paracetamol in a Berlin-based shop in São Paulo."
+    assert {("paracetamol", "Drug"), ("São Paulo", "City")} <= set(spans(tagger(text)))
+    assert not caplog.messages
+    tagger("医生昨天在北京给病人开了阿司匹林来治疗头痛")
+    assert "unknown to this encoder" in caplog.text
+
+
+def test_the_recipe_learns_unseen_types_from_the_sample(tmp_path):
+    sizes = ["--max_steps=20", "--num_validation_episodes=5", "--num_test_episodes=20"]
+    result = python(ROOT / "recipes" / "meta_train.py", "--output_dir", tmp_path, *sizes)
+    before, after = re.findall(r"5shot: before adaptation ([\d.]+), after ([\d.]+)", result.stdout)[0]
+    assert float(after) > max(float(before), 50)
+    assert json.loads((tmp_path / "test_results.json").read_text())["5way_5shot"].keys() == {"f1", "ci95", "micro_f1"}
