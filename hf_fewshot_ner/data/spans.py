@@ -4,12 +4,12 @@ import functools
 import itertools
 import re
 import unicodedata
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ..models.example import Entity, Example
-from ..models.words import split_words
+from ..models.words import Offsets, split_words
 from .options import ReadOptions
 from .records import RawSpan, SpanRecord
 from .report import BadRecord, Report, quote
@@ -23,7 +23,7 @@ def to_example(record: SpanRecord, options: ReadOptions, report: Report) -> Exam
     types = record.labelled_types and frozenset(options.rename_types.get(name, name) for name in record.labelled_types)
     example = Example(record.text, words, (), record.unlabelled, types, report.at(record.place))
     entities = []
-    for span in _with_right_offsets(record, report):
+    for span in _with_right_offsets(record, words, report):
         entity = _trimmed(span, example, record.place, report)
         if span.is_predicted:
             report.note("spans that still carry a model's score, and may be unreviewed", record.place)
@@ -37,16 +37,25 @@ def to_example(record: SpanRecord, options: ReadOptions, report: Report) -> Exam
     return _fitted_to_words(example, entities, options.mid_word, record.place, report)
 
 
-def _with_right_offsets(record: SpanRecord, report: Report) -> list[RawSpan]:
-    """Return the spans in code points, using the quoted texts to find how the file counts."""
-    text = record.text
-    if all(_matches(span, text) for span in record.spans):
+def _with_right_offsets(record: SpanRecord, words: Sequence[Offsets], report: Report) -> list[RawSpan]:
+    """Return the spans in code points. The quoted texts show how the file counts; without them, the words' edges do."""
+    text, is_quoted = record.text, any(span.quote is not None for span in record.spans)
+    if not is_quoted and (record.words is not None or (text.isascii() and "\n" not in text)):
+        return record.spans
+    starts, ends = ({word[side] for word in words} for side in (0, 1))
+
+    def fits(span: RawSpan) -> bool:
+        return _matches(span, text) if is_quoted else span.start in starts and span.end in ends
+
+    if all(map(fits, record.spans)):
         return record.spans
     for habit, convert in _counting_habits(text):
         spans = [span._replace(start=convert(span.start), end=convert(span.end)) for span in record.spans]
-        if all(_matches(span, text) for span in spans):
+        if all(map(fits, spans)):
             report.note(f"records whose offsets {habit}, mended", record.place)
             return spans
+    if not is_quoted:
+        return record.spans
     start, end, name, quoted, _ = next(span for span in record.spans if not _matches(span, text))
     raise BadRecord(
         f"the span {start}-{end} {quote(name)} should be {quote(quoted)}, "
@@ -68,6 +77,7 @@ def _counting_habits(text: str) -> Iterator[tuple[str, Callable[[int], int]]]:
     units: dict[str, Callable[[str], int]] = {
         "": lambda character: 1,
         "count UTF-16 units": lambda character: 1 + (character > "\uffff"),
+        "count a letter and its accent as one": lambda character: not unicodedata.combining(character),
         "count bytes": lambda character: len(character.encode("utf-8", "replace")),
     }
     line_ends = {
@@ -83,7 +93,8 @@ def _counting_habits(text: str) -> Iterator[tuple[str, Callable[[int], int]]]:
 
 
 def _code_point(edges: list[int], offset: int) -> int:
-    return bisect_left(edges, offset) if offset >= 0 else offset
+    """Of several positions with this offset take the last, so that an accent stays with its letter."""
+    return bisect_right(edges, offset) - 1 if 0 <= offset <= edges[-1] else -1
 
 
 def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Entity:

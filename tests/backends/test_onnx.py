@@ -1,5 +1,6 @@
 import json
 
+import onnx
 import pytest
 from helpers import TEXTS, assert_same_entities
 
@@ -22,7 +23,10 @@ def test_the_float32_export_gives_the_same_entities_and_scores(name, request, tm
 
 def test_int8_is_smaller_and_close_and_the_commands_take_it(tagger, tagger_dir, examples, cli, write, tmp_path):
     cli("export", tagger_dir, "--int8", "--output", tmp_path / "int8")
-    assert (tmp_path / "int8/encoder.onnx").stat().st_size < 0.7 * (tagger_dir / "model.safetensors").stat().st_size
+    weights = onnx.load(tmp_path / "int8/encoder.onnx").graph.initializer
+    assert sum(len(weight.raw_data) for weight in weights) < 0.5 * sum(
+        each.nbytes for each in tagger.model.encoder.parameters()
+    )
     cli("tag", tmp_path / "int8", write("in.txt", "\n".join(TEXTS)), "--output", tmp_path / "out.jsonl")
     records = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert_same_entities([record["entities"] for record in records], tagger(TEXTS), 0.05)

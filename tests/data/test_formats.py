@@ -62,6 +62,7 @@ FILES = {
     "io.txt": conll(change=lambda tag: tag.split("-")[-1]),
     "other.txt": conll(change=lambda tag: "OTHER" if tag == "O" else tag.split("-")[-1]),
     "zero.txt": conll(change=lambda tag: "0" if tag == "O" else tag[0].lower() + tag[1:]),
+    "quoted.tsv": conll('"{}"\t"{}"').replace('"""', '""""'),
     "bom.conll": conll().replace("\n", "\r\n").encode("utf-8-sig"),
     "wide.txt": conll().encode("utf-16"),
     "western.txt": conll().encode("cp1252"),
@@ -192,6 +193,11 @@ def test_a_guessed_encoding_is_announced_with_affected_words(write, caplog):
     assert read(path, encoding="gbk") == [("我们 明天 北京 开会", [(6, 8, "City")])]
     read(write("b.txt", FILES["western.txt"]))
     assert "Windows-1252" in caplog.text and "Zoë" in caplog.text
+
+
+def test_a_table_that_marks_no_sentences_says_so(write, caplog):
+    assert len(read(write("a.csv", table([("word", "tag"), *(row[1:] for row in WORD_ROWS)])))) == 1
+    assert "read as one record" in caplog.text
 
 
 def test_annotators_reach_no_output(write, cli):

@@ -37,10 +37,16 @@ def test_span_rules(spans, options, expected, note, caplog):
 
 @pytest.mark.parametrize(
     ("text", "start", "habit"),
-    [("😀😀 in Oslo now", 8, "UTF-16"), ("a\r\nb\r\nOslo now", 4, "CRLF"), ("a\nb\nOslo now", 6, "CRLF")],
+    [
+        ("😀😀 in Oslo now", 8, "UTF-16"),
+        ("a\r\nb\r\nOslo now", 4, "CRLF"),
+        ("a\nb\nOslo now", 6, "CRLF"),
+        ("e\u0301te\u0301 Oslo", 4, "accent"),
+    ],
 )
-def test_offsets_in_other_units_are_mended(text, start, habit, caplog):
-    span = {"start": start, "end": start + 4, "label": "City", "text": "Oslo"}
+@pytest.mark.parametrize("quote", ["Oslo", None])
+def test_offsets_in_other_units_are_mended(text, start, habit, quote, caplog):
+    span = {"start": start, "end": start + 4, "label": "City", "text": quote}
     assert words(read_examples([{"text": text, "spans": [span]}])) == [("Oslo", "City")]
     assert habit in caplog.text
 

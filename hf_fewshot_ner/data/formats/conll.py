@@ -20,7 +20,14 @@ _SPACES = re.compile(" +")
 
 def read_conll(lines: Iterable[str], options: ReadOptions, report: Report) -> Iterator[TaggedRecord]:
     rows = [(number, _split(line)) for number, line in enumerate(lines, start=1)]
+    last_cells = [cells[-1] for _, cells in rows if len(cells) > 1]
+    if 2 * sum(cell != _unquoted(cell) for cell in last_cells) > len(last_cells):  # a spreadsheet quoted every cell
+        rows = [(number, [_unquoted(cell) for cell in cells]) for number, cells in rows]
     return read_columns(rows, options, report)
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
 
 
 def read_columns(

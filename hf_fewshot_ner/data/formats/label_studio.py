@@ -8,6 +8,8 @@ from ..records import SpanRecord
 from ..report import BadRecord, Report, quote_all
 from . import fields
 
+_LABELS = ("labels", "hypertextlabels")
+
 
 def is_task(value: Any) -> bool:
     return isinstance(value, Mapping) and isinstance(value.get("data"), Mapping)
@@ -35,7 +37,7 @@ def read_task(
     spans, targets = [], set()
     for result in _objects(chosen.get("result")):
         value: Any = result.get("value")
-        is_entity = result.get("type", "labels") in ("labels", "hypertextlabels") and isinstance(value, Mapping)
+        is_entity = isinstance(value, Mapping) and (result.get("type") == "labels" or bool(fields.find(value, _LABELS)))
         if not is_entity or options.label_column not in (None, result.get("from_name")):
             report.note("relations, choices and comments skipped")
             continue

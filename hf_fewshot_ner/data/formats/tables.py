@@ -135,6 +135,10 @@ def _word_rows(
 ) -> Iterator[TaggedRecord]:
     word_column, tag_column = map(str, _columns(header, options))
     id_columns = _id_columns(header, rows, word_column)
+    positions = [header.index(name) for name in id_columns]
+    has_ids = any(cell for _, cells in rows for index, cell in enumerate(cells) if index in positions)
+    if rows and not has_ids and all(any(cells) for _, cells in rows[:-1]):
+        report.warn("no sentence_id column or blank row marks the sentences, so all the words are read as one record.")
     current: dict[str, str] = {}
     words: list[str] = []
     tags: list[str] = []
@@ -191,6 +195,10 @@ def _text_rows(
             continue
         try:
             record: dict[str, Any] = as_record(header, cells)
+            # With one row per mention, an empty text means the one above.
+            if not (record[str(text_column)] or record.get(str(label_column)) or fields.find(header, fields.START)):
+                report.note("rows with no text and no labels skipped", f"{unit} {number}")
+                continue
             for name, cell in record.items():
                 if (
                     name == label_column
