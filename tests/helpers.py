@@ -23,12 +23,12 @@ TEXTS = [
     "They moved to New York because of a sore throat.",
 ]
 
-FILLERS = "the a saw with near and then we they found".split()
+FILLERS = ["the", "a", "saw", "with", "near", "and", "then", "we", "they", "found"]
 NUM_TOY_TYPES, WORDS_PER_TYPE = 40, 6
 
 
 def write_toy_corpus(folder):
-    """Write sentences, and word vectors in which each type is a cluster. Only a support set can tell the types apart."""
+    """Write sentences, and word vectors with a cluster for each type. Only a support set tells the types apart."""
     rng = random.Random(0)
     vectors = {word: [-2.0] + [rng.gauss(0, 0.5) for _ in range(15)] for word in FILLERS}
     for type_id in range(NUM_TOY_TYPES):
@@ -101,7 +101,15 @@ def python(*arguments, env=None, stdin=None, cwd=None, check=True):
 
 
 def two_processes(*arguments):
-    launch = "-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_ip 127.0.0.1".split()
+    launch = [
+        "-m",
+        "accelerate.commands.launch",
+        "--multi_gpu",
+        "--num_processes",
+        "2",
+        "--main_process_ip",
+        "127.0.0.1",
+    ]
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     env = {"GLOO_SOCKET_IFNAME": loopback, "ACCELERATE_USE_CPU": "true", "OMP_NUM_THREADS": "1"}
     return python(*launch, "--main_process_port", free_port(), *arguments, env=env)

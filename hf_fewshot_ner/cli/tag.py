@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..data.corpus import CORPUS_FORMATS, TEXT_UNITS, Corpus
+from ..data.corpus import Corpus
+from ..data.raw_rows import CORPUS_FORMATS, TEXT_UNITS, RowReader
 from ..data.report import InputError
 from ..data.writing import json_line
 from ..models.atomic import atomic_file
@@ -84,8 +85,8 @@ def _checked_corpus(arguments: argparse.Namespace) -> Corpus:
         is_partial = file.name.endswith((".partial", ".partial.lock"))
         return is_partial or file.resolve() in outputs
 
-    options = {name: getattr(arguments, name) for name in ("format", "text_column", "encoding", "unit", "skip_bad")}
-    corpus = Corpus(arguments.inputs, is_excluded=is_output, **options)
+    reader = RowReader(arguments.format, arguments.text_column, arguments.encoding, arguments.unit)
+    corpus = Corpus(arguments.inputs, reader, arguments.skip_bad, is_output)
     if int(os.environ.get("WORLD_SIZE", 1)) > 1 and corpus.is_stream:
         raise InputError("Every process reads the input, so with several it must be a file or a folder that exists.")
     return corpus

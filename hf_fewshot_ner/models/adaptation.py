@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from .batches import EncodedBatch, encoder_words, make_batch
-from .crf import negative_log_likelihood
+from .crf import Transitions, negative_log_likelihood
 from .encoding import WordEncoder
 from .example import Example, as_example, entity_types
 from .sentences import labelled_sentences, sentence_digest
@@ -126,20 +126,21 @@ def _most_probable_context(
         return start
     step_sizes = head.step_size(batch.num_types)
     spread = (variance * step_sizes / step_sizes[-1]).sqrt()
-    transitions = head.transitions(batch.num_types)
+    transitions = Transitions(*(scores.detach() for scores in head.transitions(batch.num_types)))
     groups = list(batch.in_groups(_MAX_SCORES_PER_GROUP // len(transitions.start)))
     offset = torch.zeros_like(start, requires_grad=True)
 
     def objective() -> Tensor:
         emissions = head.emissions(states, start + spread * offset, batch.num_types).contiguous()
-        losses = (
-            negative_log_likelihood(group.by_sentence(emissions), group.crf_labels, group.mask, transitions).sum()
-            for group in groups
-        )
-        total = sum(losses, offset.square().sum() / 2)
-        (gradient,) = torch.autograd.grad(total, offset)
-        offset.grad = gradient.contiguous()
-        return total.detach()
+        scores = emissions.detach().requires_grad_()
+        total = offset.detach().square().sum() / 2
+        for group in groups:  # one group's graph at a time, so that many examples fit in memory
+            loss = negative_log_likelihood(group.by_sentence(scores), group.crf_labels, group.mask, transitions).sum()
+            loss.backward()
+            total = total + loss.detach()
+        (gradient,) = torch.autograd.grad(emissions, offset, scores.grad)
+        offset.grad = (gradient + offset.detach()).contiguous()
+        return total
 
     torch.optim.LBFGS([offset], max_iter=steps, history_size=10, line_search_fn="strong_wolfe").step(objective)
     return start + spread * offset.detach()

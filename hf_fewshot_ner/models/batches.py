@@ -85,9 +85,10 @@ def make_batch(
 
     words = torch.cat(list(features))
     words = words.to(torch.promote_types(words.dtype, torch.float32))
-    padded = words.new_zeros(is_word.numel(), *words.shape[1:]).index_copy_(0, positions.to(device), words)
+    if len(words) < is_word.numel():
+        words = words.new_zeros(is_word.numel(), *words.shape[1:]).index_copy_(0, positions.to(device), words)
     return EncodedBatch(
-        padded.view(*is_word.shape, *words.shape[1:]),
+        words.view(*is_word.shape, *words.shape[1:]),
         task_labels.to(device),
         (~is_word).flatten().index_fill(0, word_index[:, 0], True).view_as(is_word).to(device),
         word_index.to(device),
