@@ -20,6 +20,7 @@ model_name_or_path: FacebookAI/roberta-base
 freeze_encoder: true
 encoder_layers: [4, 8, 10]
 head: per_type
+miss_margin: 1.5
 save_thin: true
 
 max_steps: 400
