@@ -22,6 +22,7 @@ class FewShotNerConfig(PreTrainedConfig):
         num_slots: The most types that `film` and `concat` take.
         head_size: `film` and `concat` project wider features to this. `per_type` uses it for its low-rank metric.
         context_size: The size of φ in `film` and `concat`.
+        sentence_weight: How much of its sentence's mean `per_type` adds to a word before comparing it with the types.
         inner_learning_rate: α. `per_type` starts from it and learns its own.
         train_inner_steps: Steps on a support set in meta-training.
         eval_inner_steps: Steps on a support set in validation and test episodes.
@@ -51,6 +52,7 @@ class FewShotNerConfig(PreTrainedConfig):
     head_size: int = 256
     head_dropout: float | int = 0.1
     context_size: int = 256
+    sentence_weight: float | int = 0.0
     inner_learning_rate: float | int = 0.1
     train_inner_steps: int = 2
     eval_inner_steps: int = 8

@@ -30,6 +30,14 @@ class PerTypeStates(NamedTuple):
     has_previous: Tensor  # [tasks, 1, words]
 
 
+def _sentence_means(values: Tensor, is_first: Tensor) -> Tensor:
+    """Give each word the mean over its sentence: [tasks, words, n] -> the same."""
+    flat, sentence = values.flatten(0, 1), is_first.flatten().cumsum(0) - 1
+    sizes = torch.zeros_like(sentence).index_add(0, sentence, torch.ones_like(sentence))
+    sums = torch.zeros_like(flat).index_add(0, sentence, flat)
+    return (sums / sizes.clamp(min=1)[:, None]).index_select(0, sentence).view_as(values)
+
+
 class PerTypeHead(Head):
     """The emission of type c and kind k is τ h·φ_c, plus τ h·ψ_k + b_k(x) from the word and from each neighbour.
 
@@ -44,7 +52,7 @@ class PerTypeHead(Head):
         super().__init__()
         layers, width = len(config.encoder_layers), config.encoder_width
         rank = min(config.head_size, width // 4)
-        self.inner_learning_rate = config.inner_learning_rate
+        self.inner_learning_rate, self.sentence_weight = config.inner_learning_rate, config.sentence_weight
         self.register_buffer("feature_mean", torch.empty(layers, width))
         self.register_buffer("feature_std", torch.empty(layers, width))
         self.layer_mix = nn.Parameter(torch.empty(layers))
@@ -117,7 +125,9 @@ class PerTypeHead(Head):
 
     def prepare(self, features: Tensor, is_first: Tensor) -> PerTypeStates:
         mixed = self._mix(features)
-        scaled = mixed * self.feature_scale
+        # With a single mention to go by, the sentence's topic is evidence of the type too.
+        in_context = mixed + self.sentence_weight * _sentence_means(mixed, is_first) if self.sentence_weight else mixed
+        scaled = in_context * self.feature_scale
         directions = nn.functional.normalize(scaled + self.metric_up(self.metric_down(scaled)), dim=-1)
         votes = self.boundary_output(self.dropout(nn.functional.gelu(self.boundary_hidden(mixed))))
         return PerTypeStates(directions, votes.mT, ~is_first[:, None])

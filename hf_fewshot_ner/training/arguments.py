@@ -22,6 +22,7 @@ class ModelArguments:
     )
     head_dropout: float | None = option(None, "Default: 0.1.")
     context_size: int | None = option(None, "The size of φ in film and concat. Default: 256.")
+    sentence_weight: float | None = option(None, "How much of the sentence's mean per_type adds to each word.")
     inner_learning_rate: float | None = option(None, "α. Default: 0.1; per_type starts at 0.04 and learns its own.")
     train_inner_steps: int | None = option(None, "Default: 2, or 3 for per_type.")
     eval_inner_steps: int | None = option(None, "Default: 8.")

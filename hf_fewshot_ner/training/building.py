@@ -22,7 +22,15 @@ from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.tokenization_char_gru import CharGruTokenizer
 from .arguments import CHAR_GRU, ModelArguments
 
-_SHAPE_SETTINGS = ("head", "head_size", "head_dropout", "context_size", "encoder_layers", "inner_learning_rate")
+_SHAPE_SETTINGS = (
+    "head",
+    "head_size",
+    "head_dropout",
+    "context_size",
+    "sentence_weight",
+    "encoder_layers",
+    "inner_learning_rate",
+)
 _OTHER_SETTINGS = (
     "train_inner_steps",
     "eval_inner_steps",

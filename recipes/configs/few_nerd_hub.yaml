@@ -14,21 +14,22 @@ sampler: k_2k
 ways: 5
 shots: [1, 5]
 other_entities: exclude
-train_shots: [1, 1, 2]
-train_query_shots: 3
-num_validation_episodes: 200
+train_shots: [1]
+train_query_shots: 2
+num_validation_episodes: 300
 num_test_episodes: 1000
 
 model_name_or_path: google-bert/bert-base-cased
 freeze_encoder: true
 head: per_type
-miss_margin: 3
+sentence_weight: 1.25
+miss_margin: 3.5
 
-max_steps: 800
+# A longer run, or a faster metric, overfits the 36 training types.
+max_steps: 300
 tasks_per_step: 4
 learning_rate: 1e-3
-# A faster metric overfits the 36 training types.
 metric_learning_rate: 1e-4
 lr_scheduler_type: linear
-eval_steps: 200
+eval_steps: 100
 metric_for_best_model: micro_f1

@@ -30,6 +30,7 @@ def build(head, examples, **settings):
     tokenizer = CharGruTokenizer.from_words(word for example in examples for word in example.word_strings)
     sizes = {"word_embedding_size": 5, "char_embedding_size": 3, "num_char_filters": 3, "gru_hidden_size": 4}
     encoder = CharGruConfig(vocab_size=len(tokenizer), dropout=0, **sizes)
+    settings |= {"sentence_weight": 0.5}
     config = FewShotNerConfig(
         encoder_config=encoder, head=head, context_size=6, head_dropout=0, inner_learning_rate=0.01, **settings
     )
