@@ -23,7 +23,6 @@ def test_the_starter_is_small_and_beats_an_untrained_head(starter):
     sample = read_examples(SAMPLE_FILE)
     bare = NerPipeline.from_pretrained(starter.model.config.encoder_name)
     trained, untrained = (evaluate_tagger(base.adapt(sample[::6]), sample[3::6])["f1"] for base in (starter, bare))
-    print(trained, untrained)
     assert trained > max(0.5, untrained)
 
 
@@ -40,5 +39,5 @@ def test_the_recipe_learns_unseen_types_from_the_sample(tmp_path):
     sizes = ["--max_steps=20", "--num_validation_episodes=5", "--num_test_episodes=20"]
     result = python(ROOT / "recipes" / "meta_train.py", "--output_dir", tmp_path, *sizes)
     before, after = re.findall(r"5shot: before adaptation ([\d.]+), after ([\d.]+)", result.stdout)[0]
-    assert float(after) > max(float(before), 50)
+    assert float(before) < 25 and float(after) > 60
     assert json.loads((tmp_path / "test_results.json").read_text())["5way_5shot"].keys() == {"f1", "ci95", "micro_f1"}

@@ -12,6 +12,7 @@ from rich.text import Text
 from .messages import printable
 from .segments import caption, segments
 
+_ENOUGH_MENTIONS = 30
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "bright_red", "bright_cyan", "bright_green")
 
 
@@ -53,6 +54,8 @@ def print_scores(scores: Mapping[str, Any], title: str) -> None:
     Console().print(table)
     low, high = scores["f1_interval"]
     _print(Text(f"\n{title}: {100 * scores['f1']:.1f} (95% interval {100 * low:.1f} to {100 * high:.1f})"))
+    if scores["support"] < _ENOUGH_MENTIONS:
+        _print(Text(f"With fewer than {_ENOUGH_MENTIONS} mentions, the true F1 may well lie outside this interval."))
 
 
 def print_mistakes(mistakes: Mapping[str, Sequence[Mapping[str, Any]]], most: int) -> None:

@@ -27,7 +27,7 @@ def score_episodes(
     sampler: EpisodeSampler,
     count: int,
     *,
-    steps: int | None = None,
+    adapts: bool = True,
     progress: str | None = None,
 ) -> dict[str, float]:
     """Score the sampler's first episodes, shared out among the processes. Every process gets the result."""
@@ -37,22 +37,25 @@ def score_episodes(
         sampler[index]
         for index in tqdm(indices, progress, leave=False, disable=None if progress and state.is_main_process else True)
     )
-    rows = list(zip(indices, count_spans(model, encode, episodes, steps), strict=True))
+    rows = list(zip(indices, count_spans(model, encode, episodes, adapts), strict=True))
     return episode_scores([counts for _, counts in sorted(gather_object(rows))])
 
 
 @torch.no_grad()
 def count_spans(
-    model: Any, encode: EpisodeEncoder, episodes: Iterator[Episode] | Sequence[Episode], steps: int | None = None
+    model: Any, encode: EpisodeEncoder, episodes: Iterator[Episode] | Sequence[Episode], adapts: bool = True
 ) -> list[list[int]]:
-    """Return each episode's numbers of correct, predicted and gold spans."""
+    """Return each episode's numbers of correct, predicted and gold spans. Unadapted, the context is zero."""
     config, was_training = model.config, model.training
     model.eval()
     budget = min(_MAX_WORDS_PER_BATCH, _VALUES_PER_BATCH // (config.encoder_width * len(config.encoder_layers)))
     encode, counts = encode.while_weights_are_fixed(), []
     for group in _groups(episodes, budget):
         support, query = encode(group)
-        context = model.adapt_context(support, steps=config.eval_inner_steps if steps is None else steps)
+        if adapts:
+            context = model.adapt_context(support, steps=config.eval_inner_steps)
+        else:
+            context = support.features.new_zeros(len(group), *model.head.context_shape(support.num_types))
         emissions = model.head.emissions(model.head.prepare(query.features, query.is_first), context, query.num_types)
         counts += _count(
             viterbi(query.by_sentence(emissions), query.mask, model.head.transitions(query.num_types)), query

@@ -108,7 +108,7 @@ def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunA
 
     scores = _score(model, test_encoder, builder, "test")
     model.config.card = _card_facts(builder, model.config, run, progress["best_step"], scores)
-    before = _score(model, test_encoder, builder, "test", steps=0) if uses_sample(data) else {}
+    before = _score(model, test_encoder, builder, "test", adapts=False) if uses_sample(data) else {}
     accelerator.log({f"test_{name}_{key}": value for name, score in scores.items() for key, value in score.items()})
     if accelerator.is_main_process:
         save(
@@ -175,12 +175,17 @@ def _parameter_groups(model: Any, run: RunArguments) -> list[dict[str, Any]]:
 
 
 def _score(
-    model: Any, encode: EpisodeEncoder, builder: EpisodeBuilder, split: str, steps: int | None = None
+    model: Any, encode: EpisodeEncoder, builder: EpisodeBuilder, split: str, adapts: bool = True
 ) -> dict[str, dict[str, float]]:
     names = {shots: f"{builder.settings.ways}way_{shots}shot" for shots in builder.samplers(split)}
     return {
         names[shots]: score_episodes(
-            model, encode, sampler, builder.num_episodes(split), steps=steps, progress=f"Scoring {split} {names[shots]}"
+            model,
+            encode,
+            sampler,
+            builder.num_episodes(split),
+            adapts=adapts,
+            progress=f"Scoring {split} {names[shots]}",
         )
         for shots, sampler in builder.samplers(split).items()
     }
