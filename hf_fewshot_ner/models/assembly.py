@@ -34,7 +34,8 @@ def load_tagger(
     name = os.fspath(STARTER if name is None else name)
     settings = read_config(name, options)
     if settings["model_type"] != FewShotNerConfig.model_type:
-        model = with_new_head(name, None, hub_options(options), calibrate_on_support=True, **PER_TYPE_DEFAULTS)
+        model: Any = with_new_head(name, None, hub_options(options), calibrate_on_support=True, **PER_TYPE_DEFAULTS)
+        model.head.prepare_untrained_use()
         logger.warning(
             "%s is not a checkpoint of hf_fewshot_ner, so only its encoder is used, under an untrained head.", name
         )

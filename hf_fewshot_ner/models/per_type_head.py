@@ -20,6 +20,7 @@ _NUM_VOTES = 3 * NUM_KINDS
 _BOUNDARY_SIZE = 128
 _INITIAL_SHARPNESS = 9.0
 _KIND_STEP_SHARE = 0.25
+_UNTRAINED_OUTSIDE_BIAS = 5.0
 # Adam moves each weight by about the learning rate, which in a short run would leave these few where they started.
 _RATE_FACTORS = {"kind_transitions": 30, "log_sharpness": 20, "log_step_sizes": 20, "layer_mix": 10, "feature_scale": 5}
 
@@ -104,6 +105,11 @@ class PerTypeHead(Head):
         gains = (variances + variances.mean() + 1e-12).rsqrt()
         self.metric_down.weight.copy_(axes[:, -rank:].T)
         self.metric_up.weight.copy_(axes[:, -rank:] * (gains[-rank:] / gains[-rank - 1] - 1))
+
+    @torch.no_grad()
+    def prepare_untrained_use(self) -> None:
+        """`O` words point every way, so their mean is near none of them. Untrained, only a bias makes up for that."""
+        self.boundary_output.bias[NUM_KINDS] = _UNTRAINED_OUTSIDE_BIAS
 
     @torch.no_grad()
     def standardize(self, features: Tensor) -> None:
