@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
@@ -36,6 +37,11 @@ class Results:
 
     def __init__(self, path: Path, device: str = "cpu") -> None:
         self.path, self.device = path, device
+        if cells := self.read():
+            print(
+                f"Keeping the {len(cells)} results in {path}. To measure afresh, pass another --output.",
+                file=sys.stderr,
+            )
 
     def read(self) -> dict[str, dict[str, Any]]:
         return json.loads(self.path.read_text("utf-8")) if self.path.is_file() else {}
