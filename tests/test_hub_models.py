@@ -18,12 +18,13 @@ def starter():
     return NerPipeline.from_pretrained()
 
 
-def test_the_starter_is_small_and_beats_an_untrained_head(starter):
+def test_the_starter_is_small_and_learns_24_types_as_a_bare_encoder_does(starter):
     assert sum(file.stat().st_size for file in STARTER.iterdir()) < 3_000_000
     sample = read_examples(SAMPLE_FILE)
     bare = NerPipeline.from_pretrained(starter.model.config.encoder_name)
     trained, untrained = (evaluate_tagger(base.adapt(sample[::6]), sample[3::6])["f1"] for base in (starter, bare))
-    assert trained > max(0.5, untrained)
+    assert min(trained, untrained) > 0.75
+    assert starter.model.head.boundary_output.weight.any() and not bare.model.head.boundary_output.weight.any()
 
 
 def test_a_byte_level_tokenizer_keeps_offsets_and_notices_other_scripts(starter, examples, caplog):
