@@ -89,14 +89,16 @@ class Corpus:
             report.absorb(own)
 
     def _read(self, path: Path, report: Report, is_in_folder: bool) -> Iterator[dict[str, Any]]:
-        source = {"source": str(path)} if is_in_folder or len(self.sources) > 1 else {}
+        names_source = is_in_folder or len(self.sources) > 1
         for place, value in self.reader.rows(path, report, is_in_folder):
             try:
                 document = self._document(value, report)
             except BadRecord as error:
                 report.fault(place, error)
             else:
-                yield document | {name: path for name, path in source.items() if name not in document}
+                if names_source:
+                    document.setdefault("source", str(path))
+                yield document
 
     def _document(self, value: Any, report: Report) -> dict[str, Any]:
         if isinstance(value, str):

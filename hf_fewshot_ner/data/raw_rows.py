@@ -120,6 +120,9 @@ def _text_rows(lines: Iterable[str], path: Path, unit: str) -> Rows:
         yield "", source | {"text": "".join(lines)}
         return
     for is_filled, group in itertools.groupby(enumerate(lines, start=1), key=lambda row: bool(row[1].strip())):
-        for rows in (([row] for row in group) if unit == "line" else [list(group)]) if is_filled else ():
+        if not is_filled:
+            continue
+        documents = ([row] for row in group) if unit == "line" else [list(group)]
+        for rows in documents:
             text = "".join(line for _, line in rows).rstrip("\r\n")
             yield f"line {rows[0][0]}", source | {"line": rows[0][0], "text": text}

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ..models.example import Entity, Example
-from ..models.words import Offsets, split_words
+from ..models.words import Offsets, cut_words, split_words
 from .options import ReadOptions
 from .records import RawSpan, SpanRecord
 from .report import BadRecord, Report, quote
@@ -163,8 +163,5 @@ def _fitted_to_words(example: Example, entities: list[Entity], rule: str, place:
                 what, entity = "spans snapped to whole words (--mid-word split cuts the word instead)", snapped
             report.note(what, f"{place}: {quote(marked)}")
         fitted.append(entity)
-    words = example.words
-    if cuts:
-        edges = ([start, *(cut for cut in range(start + 1, end) if cut in cuts), end] for start, end in words)
-        words = tuple(pair for word in edges for pair in itertools.pairwise(word))
+    words = cut_words(example.words, cuts) if cuts else example.words
     return replace(example, words=words, entities=tuple(fitted))

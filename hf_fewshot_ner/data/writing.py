@@ -1,6 +1,5 @@
 """Write examples as JSON Lines, CoNLL or Label Studio's pre-annotations."""
 
-import itertools
 import json
 import logging
 import re
@@ -10,7 +9,7 @@ from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from ..models.example import Example
-from ..models.words import split_words
+from ..models.words import cut_words, split_words
 from .report import InputError, quote
 
 logger = logging.getLogger(__name__)
@@ -59,14 +58,9 @@ def _with_conll_words(example: Example) -> Example:
     words: list[tuple[int, int]] = []
     for start, end in example.words:
         word = example.text[start:end]
-        for left, right in [(0, len(word))] if _CONLL_WORD.fullmatch(word) else split_words(word):
-            cuts = [
-                start + left,
-                *(cut for cut in range(start + left + 1, start + right) if cut in edges),
-                start + right,
-            ]
-            words += itertools.pairwise(cuts)
-    return replace(example, words=tuple(words))
+        pieces = [(0, len(word))] if _CONLL_WORD.fullmatch(word) else split_words(word)
+        words += [(start + left, start + right) for left, right in pieces]
+    return replace(example, words=cut_words(words, edges))
 
 
 def to_label_studio(examples: Sequence[Example]) -> Iterator[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..data.checks import warn_of_shared_sentences
 from ..data.report import quote_all
-from ..models.example import Entity, Example, as_example, entity_types
+from ..models.example import Entity, Example, as_examples, entity_types
 from ..models.words import split_sentences
 from .counts import bootstrap_interval, precision_recall_f1
 
@@ -27,9 +27,7 @@ def evaluate_tagger(tagger: Any, examples: Iterable[Any], *, threshold: float | 
         `precision`, `recall`, `f1`, `support`, `f1_interval` (95%, by resampling sentences), `per_type`, and
         `mistakes` by kind: missed, spurious, wrong_boundary and wrong_type.
     """
-    if isinstance(examples, str) or hasattr(examples, "__fspath__"):
-        raise TypeError(f"evaluate_tagger takes examples, not a path. Pass read_examples({str(examples)!r}).")
-    gold = [as_example(example) for example in examples]
+    gold = as_examples(examples, "evaluate_tagger")
     if not any(example.words for example in gold):
         raise ValueError("There is no text to evaluate on.")
     tagger.model.require_types()

@@ -13,7 +13,7 @@ from torch import Tensor
 from .batches import EncodedBatch, encoder_words, make_batch
 from .crf import Transitions, negative_log_likelihood
 from .encoding import WordEncoder
-from .example import Example, as_example, entity_types
+from .example import Example, as_examples, entity_types
 from .sentences import labelled_sentences, sentence_digest
 
 _SOLVER_STEPS = 40
@@ -31,9 +31,7 @@ class Support:
 
 
 def checked_sentences(examples: Iterable[Any]) -> list[Example]:
-    if isinstance(examples, str) or hasattr(examples, "__fspath__"):
-        raise TypeError(f"adapt takes examples, not a path. Pass read_examples({str(examples)!r}).")
-    sentences = labelled_sentences(map(as_example, examples))
+    sentences = labelled_sentences(as_examples(examples, "adapt"))
     if not entity_types(sentences):
         raise ValueError(
             "The examples hold no entity, so there is nothing to learn. Label at least one mention of each type."

@@ -146,7 +146,7 @@ def save(
         if thin:
             _write_thin(model, folder)
         else:
-            (_write_onnx if model.config.onnx_encoder else _write_whole)(model, folder, options)
+            _write_whole(model, folder, options)
             if tokenizer is not None:
                 tokenizer.save_pretrained(folder)
         card = render_card(model.config, card_name or Path(directory).resolve().name, thin=thin, example=card_example)
@@ -156,7 +156,7 @@ def save(
 
 
 def _write_checkpoint(
-    target: Path, write: Callable[[Path], None], *, overwrite: bool, replaces_tokenizer: bool = True
+    target: Path, write: Callable[[Path], None], *, overwrite: bool, replaces_tokenizer: bool
 ) -> None:
     if target.is_file():
         raise CheckpointError(f"{target}: this is a file, and a checkpoint needs a folder.")
@@ -187,6 +187,11 @@ def _write_checkpoint(
 
 
 def _write_whole(model: Any, folder: Path, options: dict[str, Any]) -> None:
+    if model.config.onnx_encoder:
+        _write_head(model, folder)
+        for file in model.encoder.files:
+            shutil.copyfile(file, folder / file.name)
+        return
     # Remote code has the pipeline's file only if it was loaded as a pipeline.
     has_pipeline = (_CODE_FOLDER / "pipeline_ner.py").is_file()
     # Without its own entry, the alias "ner" would get the stock argmax.
@@ -196,12 +201,6 @@ def _write_whole(model: Any, folder: Path, options: dict[str, Any]) -> None:
     options.setdefault("save_original_format", False)
     PreTrainedModel.save_pretrained(model, folder, **options)
     for file in _CODE_FOLDER.glob("[a-z]*.py"):
-        shutil.copyfile(file, folder / file.name)
-
-
-def _write_onnx(model: Any, folder: Path, options: dict[str, Any]) -> None:
-    _write_head(model, folder)
-    for file in model.encoder.files:
         shutil.copyfile(file, folder / file.name)
 
 

@@ -164,6 +164,12 @@ def as_example(record: Any) -> Example:
     )
 
 
+def as_examples(records: Iterable[Any], caller: str) -> list[Example]:
+    if isinstance(records, str) or hasattr(records, "__fspath__"):
+        raise TypeError(f"{caller} takes examples, not a path. Pass read_examples({str(records)!r}).")
+    return [as_example(record) for record in records]
+
+
 def entity_types(examples: Iterable[Example]) -> list[str]:
     names = sorted({entity.type for example in examples for entity in example.entities})
     if len(names) > MAX_TYPES:

@@ -1,6 +1,7 @@
 """Split text into words and sentences, blind to labels. Imports no torch."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Container, Iterable, Sequence
 
 import regex
 
@@ -28,6 +29,12 @@ def split_words(text: str) -> tuple[Offsets, ...]:
     A word is a run of letters and digits, or one other visible character with its combining marks.
     """
     return tuple(match.span() for match in _WORD.finditer(text))
+
+
+def cut_words(words: Iterable[Offsets], cuts: Container[int]) -> tuple[Offsets, ...]:
+    """Cut each word at those of the offsets that lie inside it."""
+    edges = ([start, *(cut for cut in range(start + 1, end) if cut in cuts), end] for start, end in words)
+    return tuple(pair for word in edges for pair in itertools.pairwise(word))
 
 
 def split_sentences(text: str, words: Sequence[Offsets]) -> list[Offsets]:
