@@ -119,10 +119,10 @@ def _text_rows(lines: Iterable[str], path: Path, unit: str) -> Rows:
     if unit == "file":
         yield "", source | {"text": "".join(lines)}
         return
-    for is_filled, group in itertools.groupby(enumerate(lines, start=1), key=lambda row: bool(row[1].strip())):
-        if not is_filled:
-            continue
-        documents = ([row] for row in group) if unit == "line" else [list(group)]
-        for rows in documents:
+    # Lines with the same key are one document.
+    numbered = enumerate(lines, start=1)
+    for key, group in itertools.groupby(numbered, lambda row: row[1].strip() and (unit != "line" or row[0])):
+        if key:
+            rows = list(group)
             text = "".join(line for _, line in rows).rstrip("\r\n")
             yield f"line {rows[0][0]}", source | {"line": rows[0][0], "text": text}
