@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import pyarrow.parquet
 import pytest
 
 from hf_fewshot_ner import InputError, read_examples
@@ -58,6 +59,12 @@ def test_a_bad_file_is_refused_with_its_name(name, content, message, write):
 def test_several_faults_are_listed_together(write):
     with pytest.raises(InputError, match=r"(?s)line 2.*line 3.*line 9.*and 12 more"):
         read_examples(write("a.jsonl", GOOD + "{\n" * 20))
+
+
+def test_damaged_parquet_metadata_is_named(tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["a"]}, metadata={"huggingface": "{"}), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match=r"a\.parquet.*damaged"):
+        read_examples(tmp_path / "a.parquet")
 
 
 def test_a_missing_path_is_named(tmp_path):

@@ -10,6 +10,8 @@ from ..records import Record
 from ..report import Report, quote_all
 from .layouts import read_values
 
+_DAMAGED = "the Parquet or Arrow data is damaged ({})."
+
 
 def is_saved_dataset(folder: Path) -> bool:
     return (folder / "dataset_dict.json").is_file() or (
@@ -19,7 +21,11 @@ def is_saved_dataset(folder: Path) -> bool:
 
 def read_arrow(path: Path, options: ReadOptions, report: Report) -> Iterator[Record]:
     for schema, rows in _chunks(path, report, rows_per_chunk=None):
-        features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+        try:
+            metadata = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
+        except ValueError as error:
+            raise report.refuse(_DAMAGED.format(error)) from error
+        features = metadata.get("info", {}).get("features", {})
         yield from read_rows(rows, features, options, report)
 
 
@@ -51,7 +57,7 @@ def _chunks(path: Path, report: Report, *, rows_per_chunk: int | None) -> Iterat
         for chunk in chunks:
             yield chunk.schema, chunk.to_pylist()
     except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
-        raise report.refuse(f"the Parquet or Arrow data is damaged ({error}).") from error
+        raise report.refuse(_DAMAGED.format(error)) from error
 
 
 def read_rows(
