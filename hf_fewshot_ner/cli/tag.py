@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     corpus = _checked_corpus(arguments)
     total = corpus.check()
 
-    from ..workflows.tagging import tag_records, tag_to_file
+    from ..workflows.tagging import end_processes, tag_records, tag_to_file
 
     tagger = load_adapted_pipeline(arguments)
     if arguments.output:
@@ -71,6 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
             file.writelines(render_page(records, tagger.entity_types))
         logger.info("Wrote %s.", arguments.html)
     collections.deque(records, maxlen=0)
+    end_processes()
 
 
 def _checked_corpus(arguments: argparse.Namespace) -> Corpus:

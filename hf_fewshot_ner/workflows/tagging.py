@@ -45,6 +45,13 @@ def tag_records(tagger: Any, documents: Iterable[Record]) -> Iterator[list[Recor
         yield batch
 
 
+def end_processes() -> None:
+    """Leave the process group together. One that is still open at exit can abort a run whose work is done."""
+    state = PartialState()
+    state.wait_for_everyone()
+    state.destroy_process_group()
+
+
 def _rounds(documents: Iterable[Record], processes: int) -> Iterator[list[Record]]:
     batch, size = [], 0
     try:
