@@ -12,9 +12,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from accelerate import PartialState
+
 from hf_fewshot_ner.models.atomic import atomic_file
 
 RESULTS = Path(__file__).parent / "results"
+CONFIGS = Path(__file__).parent.parent / "recipes" / "configs"
+DOCS = Path(__file__).parent.parent / "docs"
 
 
 def hardware(device: str = "cpu") -> str:
@@ -35,7 +39,8 @@ def hardware(device: str = "cpu") -> str:
 class Results:
     """Named cells in a JSON file. A finished cell is not run again; delete it, or the file, to measure afresh."""
 
-    def __init__(self, path: Path, device: str = "cpu") -> None:
+    def __init__(self, path: Path, device: str | None = "cpu") -> None:
+        """With no device, it is the one that Accelerate chooses."""
         self.path, self.device = path, device
         if cells := self.read():
             print(
@@ -48,7 +53,7 @@ class Results:
 
     def cell(self, name: str, measure: Callable[..., dict[str, Any]], *args: Any, **kwargs: Any) -> dict[str, Any]:
         if name not in self.read():
-            result = measure(*args, **kwargs) | {"hardware": hardware(self.device)}
+            result = measure(*args, **kwargs) | {"hardware": hardware(self.device or str(PartialState().device))}
             cells = self.read() | {name: result}
             with atomic_file(self.path) as file:
                 rows = (f"{json.dumps(key)}: {json.dumps(cell, default=float)}" for key, cell in sorted(cells.items()))

@@ -38,16 +38,24 @@ class Corpus:
 
     def check(self) -> int | None:
         """Read everything once, to report faults before a model loads. Return the count, or None for a stream."""
-        check_encoding(self.reader.encoding)
-        for source in self.sources:
-            if str(source) != "-" and not source.exists():
-                raise InputError(f"{source}: no such file or folder.")
+        self.check_sources()
         if self.is_stream:
             return None
         count = sum(1 for _ in self._documents(is_quiet=False, stops_at_once=False))
         if not count:
             raise InputError(f"{', '.join(map(str, self.sources))}: there is no text to tag.")
         return count
+
+    def check_sources(self) -> None:
+        check_encoding(self.reader.encoding)
+        for source in self.sources:
+            if str(source) != "-" and not source.exists():
+                raise InputError(f"{source}: no such file or folder.")
+
+    def texts(self) -> Iterator[str]:
+        """Stream the texts alone, in one pass that also reports what it skips."""
+        self.check_sources()
+        return (document["text"] for document in self._documents(is_quiet=False, stops_at_once=True))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return self._documents(is_quiet=not self.is_stream, stops_at_once=True)

@@ -44,6 +44,11 @@ def checked_sentences(examples: Iterable[Any]) -> list[Example]:
 def encode_support(encoder: WordEncoder, sentences: list[Example]) -> Support:
     config = encoder.model.config
     types = entity_types(sentences)
+    if config.head == "linear":
+        raise ValueError(
+            "This tagger has a `linear` head, whose types are fixed, so it cannot adapt. Train on new examples with "
+            "`hf-fewshot-ner fit`, or adapt the starter checkpoint."
+        )
     if config.head != "per_type" and len(types) > config.num_slots:
         raise ValueError(
             f"This checkpoint's `{config.head}` head has {config.num_slots} slots, and the examples have {len(types)} "

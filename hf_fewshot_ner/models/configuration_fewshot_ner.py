@@ -8,7 +8,8 @@ from .configuration_char_gru import CharGruConfig
 from .tags import tag_names
 
 FORMAT_VERSION = 1
-HEADS = ("per_type", "film", "concat")
+ADAPTIVE_HEADS = ("per_type", "film", "concat")
+HEADS = (*ADAPTIVE_HEADS, "linear")
 
 
 class FewShotNerConfig(PreTrainedConfig):

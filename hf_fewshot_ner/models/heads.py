@@ -50,21 +50,38 @@ class Head(nn.Module):
         raise NotImplementedError
 
 
-class SlotHead(Head):
-    """What the two heads share: standardised features, φ starting at zero, a readout row per tag, free transitions."""
+class FreeTransitionsHead(Head):
+    """A head with a transition score of its own for each pair of tags."""
 
-    def __init__(self, config: FewShotNerConfig) -> None:
+    def __init__(self, num_tags: int) -> None:
         super().__init__()
-        width = config.encoder_width * len(config.encoder_layers)
-        self.size = min(width, config.head_size)
-        self.context_size, self.inner_learning_rate = config.context_size, config.inner_learning_rate
-        num_tags = 2 * config.num_slots + 1
-        self.projection = nn.Linear(width, self.size) if width > self.size else nn.Identity()
-        self.dropout = nn.Dropout(config.head_dropout)
-        self.readout = nn.Linear(self.size, num_tags)
         self.start_transitions = nn.Parameter(torch.empty(num_tags))
         self.between_transitions = nn.Parameter(torch.empty(num_tags, num_tags))
         self.end_transitions = nn.Parameter(torch.empty(num_tags))
+
+    def reset_parameters(self) -> None:
+        for scores in (self.start_transitions, self.between_transitions, self.end_transitions):
+            init.zeros_(scores)
+
+    def transitions(self, num_types: int) -> Transitions:
+        used = slice(2 * num_types + 1)
+        return constrain(
+            Transitions(self.start_transitions[used], self.between_transitions[used, used], self.end_transitions[used])
+        )
+
+
+class SlotHead(FreeTransitionsHead):
+    """What the two heads share: standardised features, φ starting at zero, and a readout row per tag."""
+
+    def __init__(self, config: FewShotNerConfig) -> None:
+        num_tags = 2 * config.num_slots + 1
+        super().__init__(num_tags)
+        width = config.encoder_width * len(config.encoder_layers)
+        self.size = min(width, config.head_size)
+        self.context_size, self.inner_learning_rate = config.context_size, config.inner_learning_rate
+        self.projection = nn.Linear(width, self.size) if width > self.size else nn.Identity()
+        self.dropout = nn.Dropout(config.head_dropout)
+        self.readout = nn.Linear(self.size, num_tags)
 
     def reset_parameters(self) -> None:
         if isinstance(self.projection, nn.Linear):
@@ -75,8 +92,7 @@ class SlotHead(Head):
         rows = nn.functional.pad(slots, (0, 0, 1, 0)) + 0.1 * torch.randn(self.readout.weight.shape)
         init.copy_(self.readout.weight, rows * self.size**-0.5)
         init.copy_(self.readout.bias, _OUTSIDE_BIAS * (torch.arange(self.readout.out_features) == 0))
-        for scores in (self.start_transitions, self.between_transitions, self.end_transitions):
-            init.zeros_(scores)
+        super().reset_parameters()
 
     def _context_map(self) -> Tensor:
         """Return [size, context_size]: a multiple of the identity, or of a semi-orthogonal matrix."""
@@ -97,12 +113,6 @@ class SlotHead(Head):
 
     def step_size(self, num_types: int) -> float:
         return self.inner_learning_rate
-
-    def transitions(self, num_types: int) -> Transitions:
-        used = slice(2 * num_types + 1)
-        return constrain(
-            Transitions(self.start_transitions[used], self.between_transitions[used, used], self.end_transitions[used])
-        )
 
 
 class FilmHead(SlotHead):

@@ -36,6 +36,7 @@ def render_card(config: Any, name: str, *, thin: bool, example: str | None = Non
         "## Usage",
         _usage(config, name, thin, example or _EXAMPLE),
         *_adaptation(config.entity_types, facts.get("adaptation", {})),
+        *_stages(facts.get("training", {})),
         *_meta_training(facts),
     ]
     return "\n\n".join(sections) + "\n"
@@ -85,7 +86,7 @@ def _adaptation(types: list[str] | None, facts: Mapping[str, Any]) -> list[str]:
         _table(["Type", "Labelled mentions"], ([name, mentions.get(name, "")] for name in types)),
     ]
     if "sentences" in facts:
-        sections.append(f"Adapted on {facts['sentences']} sentences, which the checkpoint does not hold.")
+        sections.append(f"Learned from {facts['sentences']} labelled sentences, which the checkpoint does not hold.")
     if estimate := facts.get("estimate"):
         low, high = estimate["f1_interval"]
         sections.append(
@@ -93,6 +94,10 @@ def _adaptation(types: list[str] | None, facts: Mapping[str, Any]) -> list[str]:
             f"exact-span F1 is {100 * estimate['f1']:.1f} (95% interval {100 * low:.1f} to {100 * high:.1f})."
         )
     return sections
+
+
+def _stages(facts: Mapping[str, Any]) -> list[str]:
+    return ["## Training", _plain(facts["summary"]), _table(facts["columns"], facts["rows"])] if facts else []
 
 
 def _meta_training(facts: Mapping[str, Any]) -> list[str]:

@@ -19,11 +19,12 @@ from .crf import Transitions, negative_log_likelihood
 from .encoders import build_encoder
 from .encoding import pool_words, read_layers
 from .heads import ConcatHead, FilmHead, Head
+from .linear_head import LinearHead
 from .modeling_char_gru import CharGruModel
 from .per_type_head import PerTypeHead
 from .tokenization_char_gru import CharGruTokenizer
 
-_HEADS = {"per_type": PerTypeHead, "film": FilmHead, "concat": ConcatHead}
+_HEADS = {"per_type": PerTypeHead, "film": FilmHead, "concat": ConcatHead, "linear": LinearHead}
 
 
 class FewShotNerForTokenClassification(PreTrainedModel):

@@ -41,10 +41,11 @@ class SubwordBatcher:
         self._lone_space = tokenizer.convert_tokens_to_ids("▁")
         bare, wrapped = (tokenizer("a", add_special_tokens=special)["input_ids"] for special in (False, True))
         start = next(index for index in range(len(wrapped)) if wrapped[index : index + len(bare)] == bare)
-        self._prefix, self._suffix = wrapped[:start], wrapped[start + len(bare) :]
+        self.prefix, self.suffix = wrapped[:start], wrapped[start + len(bare) :]
         # RoBERTa's first two positions are not usable.
-        limit = min(_MAX_WINDOW_TOKENS, tokenizer.model_max_length, (max_positions or _MAX_WINDOW_TOKENS + 2) - 2)
-        self.window_tokens = limit - len(self._prefix) - len(self._suffix)
+        limit = min(tokenizer.model_max_length, (max_positions or _MAX_WINDOW_TOKENS + 2) - 2)
+        self.max_tokens = limit - len(self.prefix) - len(self.suffix)
+        self.window_tokens = self.max_tokens - max(0, limit - _MAX_WINDOW_TOKENS)
 
     def tokenize(self, words: Sequence[str]) -> list[list[int]]:
         """Return at least one token id for each word."""
@@ -105,15 +106,15 @@ class SubwordBatcher:
 
     def collate(self, windows: Sequence[Window]) -> dict[str, Tensor]:
         """Pad windows into model inputs. `word_ids` holds each token's word, and -1 at special tokens and padding."""
-        extra = len(self._prefix) + len(self._suffix)
+        extra = len(self.prefix) + len(self.suffix)
         shape = len(windows), max(window.length for window in windows) + extra
         input_ids = np.full(shape, self.tokenizer.pad_token_id or 0, dtype=np.int64)
         attention_mask = np.zeros(shape, dtype=np.int64)
         word_ids = np.full(shape, -1, dtype=np.int64)
         for row, window in enumerate(windows):
-            input_ids[row, : window.length + extra] = [*self._prefix, *itertools.chain(*window.tokens), *self._suffix]
+            input_ids[row, : window.length + extra] = [*self.prefix, *itertools.chain(*window.tokens), *self.suffix]
             attention_mask[row, : window.length + extra] = 1
-            word_ids[row, len(self._prefix) :][: window.length] = [
+            word_ids[row, len(self.prefix) :][: window.length] = [
                 index for index, ids in enumerate(window.tokens) for _ in ids
             ]
         arrays = {"input_ids": input_ids, "attention_mask": attention_mask, "word_ids": word_ids}

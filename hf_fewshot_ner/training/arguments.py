@@ -1,9 +1,11 @@
 """The recipe's settings. Each field is a flag and a key of the YAML file."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 from ..data.episode_settings import option
-from ..models.configuration_fewshot_ner import HEADS
+from ..models.configuration_fewshot_ner import ADAPTIVE_HEADS
+from .schedule import Schedule
 
 CHAR_GRU = "char_gru"
 
@@ -16,7 +18,7 @@ class ModelArguments:
     )
     freeze_encoder: bool | None = option(None, f"Default: true for a Hub encoder, false for `{CHAR_GRU}`.")
     encoder_layers: list[int] | None = option(None, "The layers that the head reads. Default: 4, 8 and 10 of 12.")
-    head: str | None = option(None, f"Default: per_type, or film for `{CHAR_GRU}`.", HEADS)
+    head: str | None = option(None, f"Default: per_type, or film for `{CHAR_GRU}`.", ADAPTIVE_HEADS)
     head_size: int | None = option(
         None, "film and concat project to this; per_type's metric has this rank at most. Default: 256."
     )
@@ -87,3 +89,16 @@ class RunArguments:
                 raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
         if self.max_steps < 0:
             raise ValueError(f"max_steps cannot be negative, but is {self.max_steps}.")
+
+    def schedule(self) -> Schedule:
+        return Schedule(
+            max_steps=self.max_steps,
+            eval_steps=self.eval_steps,
+            seed=self.seed,
+            decay=self.lr_scheduler_type,
+            decay_rate=self.lr_decay_rate,
+            decays_per_step=Fraction(self.tasks_per_step, self.lr_decay_tasks),
+            warmup_steps=self.warmup_steps,
+            weight_decay=self.weight_decay,
+            max_grad_norm=self.max_grad_norm,
+        )

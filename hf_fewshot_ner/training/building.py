@@ -66,6 +66,8 @@ def build_model(
 def _continued(name: str, given: dict[str, Any], slots: int) -> tuple[Any, Any]:
     model, tokenizer = load_tagger(name)
     config = model.config
+    if config.head == "linear":
+        raise InputError(f"{name} has a `linear` head, which cannot be meta-trained. Name its language model instead.")
     if changed := [key for key in _SHAPE_SETTINGS if key in given and given[key] != getattr(config, key)]:
         raise InputError(
             f"{name} has {changed[0]}={getattr(config, changed[0])}, which cannot change when training goes on from it."

@@ -3,20 +3,22 @@
 import json
 import logging
 import shutil
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
-from accelerate.utils import gather_object, set_seed
+from accelerate.utils import set_seed
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from ..models.atomic import atomic_folder
-from .arguments import RunArguments
+from .processes import on_main_process
+from .schedule import Schedule
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ class Objective(nn.Module):
         """Rebuild whatever the steps before this one would have left in memory."""
 
 
-def read_progress(output_dir: str) -> dict[str, Any] | None:
+def read_progress(output_dir: str | Path) -> dict[str, Any] | None:
     path = Path(output_dir, STATE_FOLDER, _PROGRESS_FILE)
     return json.loads(path.read_text("utf-8")) if path.is_file() else None
 
@@ -46,58 +48,60 @@ def train(
     objective: Objective,
     parameter_groups: list[dict[str, Any]],
     validate: Callable[[], dict[str, float]],
-    run: RunArguments,
-    identity: dict[str, Any],
+    schedule: Schedule,
+    output_dir: str | Path | None = None,
+    identity: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Train, and leave the objective with the weights whose `score` from `validate` was highest.
+    """Train, and leave the objective with the weights whose `score` from `validate` was highest, or with the last.
 
     Args:
+        output_dir: Keeps the state to resume from. With None, nothing is saved.
         identity: Saved with the state, so that the caller can tell its own run from another.
     """
-    state_dir = Path(run.output_dir, STATE_FOLDER)
     trained = {name: parameter for name, parameter in objective.named_parameters() if parameter.requires_grad}
     optimizer = torch.optim.Adam(
-        parameter_groups, weight_decay=run.weight_decay, fused=accelerator.device.type in ("cpu", "cuda")
+        parameter_groups, weight_decay=schedule.weight_decay, fused=accelerator.device.type in ("cpu", "cuda")
     )
     rates = [group["lr"] for group in optimizer.param_groups]
     prepared, optimizer = accelerator.prepare(objective, optimizer)
-    progress = read_progress(run.output_dir) or {"step": 0, "best_step": 0, "best_score": None, "history": []}
-    progress["identity"] = identity
-    if progress["step"]:
-        logger.info("Resuming from step %d of %d.", progress["step"], run.max_steps)
-        best = _load_state(state_dir, accelerator, trained, optimizer)
-        objective.catch_up(progress["step"] if progress["step"] < run.max_steps else 0)
-    else:
-        best = _snapshot(trained)
+    progress = output_dir and read_progress(output_dir)
+    progress = (progress or {"step": 0, "best_step": 0, "best_score": None, "history": []}) | {"identity": identity}
+    best: dict[str, Tensor] = {}  # empty while the latest weights are the best
+    if output_dir and progress["step"]:
+        logger.info("Resuming from step %d of %d.", progress["step"], schedule.max_steps)
+        best = _load_state(Path(output_dir, STATE_FOLDER), accelerator, trained, optimizer)
+        objective.catch_up(progress["step"] if progress["step"] < schedule.max_steps else 0)
 
-    steps = range(progress["step"], run.max_steps)
     bar = tqdm(
-        steps,
+        range(progress["step"], schedule.max_steps),
         "Training",
-        run.max_steps,
+        schedule.max_steps,
         initial=progress["step"],
         disable=not accelerator.is_main_process,
         mininterval=1,
     )
-    losses, skipped = [], 0
+    losses, skipped, started = [], 0, time.monotonic()
     objective.train()
-    with logging_redirect_tqdm([logging.getLogger("hf_fewshot_ner")]):
+    with logging_redirect_tqdm([logging.getLogger("hf_fewshot_ner")]), bar:
         for step in bar:
             # Dropout and the learning rate are functions of the step, so neither has a state to save.
-            set_seed(hash((run.seed, step, accelerator.process_index)) % 2**32)
+            set_seed(hash((schedule.seed, step, accelerator.process_index)) % 2**32)
+            factor = schedule.rate_factor(step, time.monotonic() - started)
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
-                group["lr"] = rate * _rate_factor(step, run)
+                group["lr"] = rate * factor
             loss = prepared(step)
             accelerator.backward(loss)
-            norm = accelerator.clip_grad_norm_(trained.values(), run.max_grad_norm)
+            norm = accelerator.clip_grad_norm_(trained.values(), schedule.max_grad_norm)
             losses.append(accelerator.reduce(loss.detach().float(), "mean").item())
             skipped = 0 if norm.isfinite() else skipped + 1
             if not abs(losses[-1]) < float("inf") or skipped > (_MAX_SKIPPED_STEPS if accelerator.scaler else 0):
-                raise FloatingPointError(_divergence(step, losses[-1], progress["step"], accelerator))
+                saved_step = progress["step"] if output_dir else 0
+                raise FloatingPointError(_divergence(step, losses[-1], saved_step, accelerator))
             optimizer.step()
             optimizer.zero_grad()
             bar.set_postfix(loss=f"{losses[-1]:.2f}", refresh=False)
-            if (step + 1) % run.eval_steps and step + 1 < run.max_steps:
+            is_last = step + 1 == schedule.max_steps or time.monotonic() - started >= schedule.max_seconds
+            if (step + 1) % schedule.eval_steps and not is_last:
                 continue
 
             metrics = {"loss": sum(losses) / len(losses)} | validate()
@@ -106,19 +110,16 @@ def train(
             logger.info("Step %d: %s", step + 1, ", ".join(f"{name} {value:.4f}" for name, value in metrics.items()))
             if "score" not in metrics or progress["best_score"] is None or metrics["score"] > progress["best_score"]:
                 progress |= {"best_step": step + 1, "best_score": metrics.get("score")}
-                best = _snapshot(trained)
+                best = _snapshot(trained) if "score" in metrics else {}
             progress |= {"step": step + 1, "history": [*progress["history"], {"step": step + 1} | metrics]}
-            _save_state(state_dir, accelerator, trained, best, optimizer, progress)
-    _restore(trained, best)
+            if output_dir:
+                _save_state(Path(output_dir, STATE_FOLDER), accelerator, trained, best, optimizer, progress)
+            if is_last:
+                break
+    if best:
+        _restore(trained, best)
+    accelerator.free_memory()  # it would hold every stage's model and optimiser
     return progress
-
-
-def _rate_factor(step: int, run: RunArguments) -> float:
-    warmup = min(1.0, (step + 1) / (run.warmup_steps + 1))
-    if run.lr_scheduler_type == "linear":
-        return warmup * (1 - step / run.max_steps)
-    decays = step * run.tasks_per_step // run.lr_decay_tasks if run.lr_scheduler_type == "step" else 0
-    return warmup * run.lr_decay_rate**decays
 
 
 def _divergence(step: int, loss: float, saved_step: int, accelerator: Accelerator) -> str:
@@ -149,8 +150,8 @@ def _save_state(
     progress: dict[str, Any],
 ) -> None:
     """Unlike `Accelerator.save_state`, this leaves out a frozen encoder, and replaces the last state in one step."""
-    failure = None
-    if accelerator.is_main_process:
+
+    def write() -> None:
         try:
             with atomic_folder(folder) as staged:
                 save_file(_snapshot(trained), staged / "latest.safetensors")
@@ -159,10 +160,11 @@ def _save_state(
                 torch.save({"optimizer": optimizer.state_dict(), "scaler": scaler}, staged / "optimizer.pt")
                 (staged / _PROGRESS_FILE).write_text(json.dumps(progress, indent=2), "utf-8")
         except Exception as error:  # on a full disk, safetensors and torch raise errors of their own
-            failure = f"{folder}: the training state could not be saved ({error}). The last one is untouched."
-    # The other processes must hear of a failure, or they would wait for ever.
-    if failure := gather_object([failure])[0]:
-        raise OSError(failure)
+            raise OSError(
+                f"{folder}: the training state could not be saved ({error}). The last one is untouched."
+            ) from error
+
+    on_main_process(write)
 
 
 def _load_state(
@@ -181,5 +183,5 @@ def _load_state(
         ) from error
 
 
-def discard_state(output_dir: str) -> None:
+def discard_state(output_dir: str | Path) -> None:
     shutil.rmtree(Path(output_dir, STATE_FOLDER), ignore_errors=True)

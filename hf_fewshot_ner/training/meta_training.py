@@ -97,7 +97,9 @@ def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunA
         return scores | {"score": sum(scores.values()) / len(scores)} if scores else {}
 
     accelerator.init_trackers("hf_fewshot_ner", {name: str(value) for name, value in settings.items()})
-    progress = train(accelerator, objective, _parameter_groups(model, run), validate, run, identity)
+    progress = train(
+        accelerator, objective, _parameter_groups(model, run), validate, run.schedule(), run.output_dir, identity
+    )
     logger.info(
         "Trained for %.1f minutes. Keeping the weights of step %d.",
         (time.monotonic() - started) / 60,

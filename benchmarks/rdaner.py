@@ -1,0 +1,118 @@
+"""RDANER's tables: `grid` for test F1 after each stage, `sweep` for θ and the two rules on dev, `table` to print them.
+
+Flags that this script does not know go to the recipe.
+"""
+
+import argparse
+import itertools
+import statistics
+from pathlib import Path
+from typing import Any
+
+from common import CONFIGS, DOCS, RESULTS, Results, table
+
+from hf_fewshot_ner.cli.messages import user_messages
+from hf_fewshot_ner.rdaner.arguments import DataArguments, RdanerArguments
+from hf_fewshot_ner.rdaner.report import draw_sweep
+from hf_fewshot_ner.rdaner.run import run_rdaner
+from hf_fewshot_ner.rdaner.weak_labels import RULES
+from hf_fewshot_ner.training.mlm import MlmArguments
+from hf_fewshot_ner.training.parsing import parse_arguments
+
+DATASETS = ("scierc", "bc5cdr", "ncbi")
+PERCENTS = (10, 20, 30, 50, 100)
+SWEEP_FLAGS = ("--model_name_or_path", "distilbert/distilbert-base-cased", "--skip_mlm", "--max_rounds", "1")
+
+
+def settings(dataset: str, flags: list[str]) -> tuple[Any, ...]:
+    groups = [DataArguments, MlmArguments, RdanerArguments]
+    return parse_arguments(groups, [str(CONFIGS / f"rdaner_{dataset}.yaml"), *flags])
+
+
+def measure(data: DataArguments, mlm: MlmArguments, run: RdanerArguments) -> dict[str, Any]:
+    names = ("model_name_or_path", "seed_epochs", "round_epochs", "seed_repeats", "weak_label_rule", "thresholds")
+    return run_rdaner(data, mlm, run).to_dict() | {"settings": {name: getattr(run, name) for name in names}}
+
+
+def run_grid(args: argparse.Namespace, flags: list[str], results: Results) -> None:
+    for dataset, percent, seed in itertools.product(args.datasets, args.percents, args.seeds):
+        folder = args.work_dir / f"{dataset}_{percent}_{seed}"
+        data, mlm, run = settings(dataset, ["--seed", str(seed), "--output_dir", str(folder), *flags])
+        if percent != PERCENTS[0]:  # the configs hold the paper's own sizes for 10%
+            data.seed_size, data.seed_fraction = None, percent / 100
+        results.cell(f"grid/{dataset}/{percent}/{seed}", measure, data, mlm, run)
+
+
+def run_sweep(args: argparse.Namespace, flags: list[str], results: Results) -> None:
+    for seed, threshold, rule in itertools.product(args.seeds, args.thresholds, RULES):
+        own = ["--seed", str(seed), "--weak_label_rule", rule, "--thresholds", str(threshold), "--round_epochs", "1"]
+        folder = args.work_dir / f"sweep_{seed}"
+        data, mlm, run = settings("scierc", [*SWEEP_FLAGS, *own, "--output_dir", str(folder), *flags])
+        data.test_file = None
+        if threshold or rule == RULES[0]:  # at 0 the rules are the same
+            results.cell(f"sweep/{rule}/{threshold:g}/{seed}", measure, data, mlm, run)
+
+
+def summary(scores: list[dict[str, Any]]) -> str:
+    """One seed gets its bootstrap interval, and several their standard deviation."""
+    values = [100 * score["f1"] for score in scores]
+    if len(values) > 1:
+        return f"{statistics.mean(values):.1f} ± {statistics.stdev(values):.1f}"
+    return "{:.1f} ({:.1f} to {:.1f})".format(values[0], *(100 * end for end in scores[0]["f1_interval"]))
+
+
+def grouped(cells: dict[str, Any], kind: str) -> dict[tuple[str, ...], list[Any]]:
+    names = [name for name in sorted(cells) if name.startswith(f"{kind}/")]
+    groups = itertools.groupby(names, lambda name: tuple(name.split("/")[1:-1]))
+    return {key: [cells[name] for name in group] for key, group in groups}
+
+
+def stage(cell: dict[str, Any], name: str) -> dict[str, Any]:
+    return next(each for each in cell["stages"] if each["name"] == name)
+
+
+def print_tables(cells: dict[str, Any], figure: Path) -> None:
+    rows = []
+    for (dataset, percent), runs in grouped(cells, "grid").items():
+        scores = [summary([stage(cell, name)["test"] for cell in runs]) for name in ("base", "round_0")]
+        chosen = ", ".join(cell["chosen"].removeprefix("round_") for cell in runs)
+        rows.append([dataset, f"{percent}%", len(runs), *scores, summary(runs), chosen])
+    print(table(["Data", "Seed", "Runs", "BERT", "+ MLM", "+ bootstrapping", "Rounds chosen"], rows))
+    if sweep := grouped(cells, "sweep"):
+        first = [stage(cell, "round_0")["dev"] for cell in next(iter(sweep.values()))]
+        lines = {("round 0", ""): first} | {
+            key: [cell["stages"][-1]["dev"] for cell in runs] for key, runs in sweep.items()
+        }
+        means = {
+            key: [statistics.mean(score[name] for score in scores) for name in ("precision", "recall", "f1")]
+            for key, scores in lines.items()
+        }
+        rows = [[*key, *(f"{100 * mean:.1f}" for mean in means[key][:2]), summary(lines[key])] for key in lines]
+        print("\n" + table(["Rule", "θ", "Precision", "Recall", "Dev F1"], rows))
+        curves = {
+            rule: {float(value): means[name, value][2] for name, value in sweep if name == rule or value == "0"}
+            for rule in RULES
+        }
+        draw_sweep(curves, means["round 0", ""][2], figure)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("command", choices=("grid", "sweep", "table"))
+    parser.add_argument("--datasets", nargs="+", choices=DATASETS, default=DATASETS)
+    parser.add_argument("--percents", nargs="+", type=int, default=PERCENTS)
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--thresholds", nargs="+", type=float, default=(0, 0.5, 0.7, 0.9))
+    parser.add_argument("--work_dir", type=Path, default=Path("outputs/rdaner_benchmark"))
+    parser.add_argument("--output", type=Path, default=RESULTS / "rdaner.json")
+    parser.add_argument("--figure", type=Path, default=DOCS / "images" / "thresholds.png")
+    args, flags = parser.parse_known_args()
+    with user_messages():
+        results = Results(args.output, None)
+        if args.command != "table":
+            {"grid": run_grid, "sweep": run_sweep}[args.command](args, flags, results)
+        print_tables(results.read(), args.figure)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""RDANER: domain MLM, a CRF tagger, and bootstrapping on weak labels."""

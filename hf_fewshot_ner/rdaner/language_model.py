@@ -1,0 +1,52 @@
+"""The first stage: a domain corpus in, an ordinary masked-LM checkpoint out."""
+
+import dataclasses
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from accelerate import Accelerator
+from accelerate.utils import set_seed
+
+from ..data.token_blocks import write_tokens
+from ..models.encoders import load_tokenizer, quiet
+from ..training.mlm import MlmArguments, MlmObjective, load_language_model, train_language_model
+from ..training.processes import on_main_process
+from .stages import checkpoint_digest, run_stage
+
+logger = logging.getLogger(__name__)
+
+
+def domain_language_model(
+    accelerator: Accelerator,
+    name: str,
+    texts: Iterable[str],
+    arguments: MlmArguments,
+    folder: Path,
+    *,
+    seed: int = 0,
+    save_steps: int = 100,
+) -> dict[str, Any]:
+    """Leave the adapted model in the folder, and return its perplexities and its amount of text."""
+    tokenizer, path = load_tokenizer(name), folder.with_name(f".{folder.name}.tokens")
+    try:
+        corpus = on_main_process(lambda: write_tokens(texts, tokenizer, path, arguments.mlm_max_tokens))
+        if not corpus.is_whole:
+            logger.info("The domain corpus goes on past mlm_max_tokens. Only its start is used.")
+
+        def work() -> dict[str, Any]:
+            set_seed(seed)
+            model, new_weights = load_language_model(name)
+            objective = MlmObjective(model, tokenizer, corpus, arguments, seed)
+            result = train_language_model(accelerator, objective, new_weights, save_steps=save_steps, output_dir=folder)
+            with quiet():
+                on_main_process(lambda: (model.save_pretrained(folder), tokenizer.save_pretrained(folder)))
+            return result
+
+        settings = dataclasses.asdict(arguments) | {"seed": seed, "mixed_precision": accelerator.mixed_precision}
+        del settings["mlm_max_tokens"]  # it matters only if it changes the corpus
+        return run_stage(folder, {"model": checkpoint_digest(name), "domain_corpus": corpus.digest} | settings, work)
+    finally:
+        if accelerator.is_main_process:
+            path.unlink(missing_ok=True)
