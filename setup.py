@@ -19,7 +19,10 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["hf_fewshot_ner*"]),
     package_data={"hf_fewshot_ner": ["py.typed", "starter/*", "data/sample.txt"]},
-    entry_points={"console_scripts": ["hf-fewshot-ner = hf_fewshot_ner.cli.main:main"]},
+    entry_points={
+        "console_scripts": ["hf-fewshot-ner = hf_fewshot_ner.cli.main:main"],
+        "spacy_factories": ["hf_fewshot_ner = hf_fewshot_ner.backends.spacy_component:make_component"],
+    },
     install_requires=[
         "accelerate>=1.16,<2",
         "charset-normalizer>=3.4,<4",
@@ -34,6 +37,7 @@ setup(
         "regex>=2025.10",
         "rich>=14",
         "safetensors>=0.8",
+        "scipy>=1.13",
         "seqeval>=1.2.2,<2",
         "tokenizers>=0.23",
         "torch>=2.13,<3",

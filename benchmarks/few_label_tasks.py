@@ -38,6 +38,10 @@ class Task:
         return self.split("train" if self.size == "train" else f"{self.size}-{self.draw}")
 
 
+def bare(examples: Sequence[Example]) -> list[str]:
+    return [example.text for example in examples]
+
+
 def all_tasks(data_dir: Path, corpora: Sequence[str]) -> list[Task]:
     return [
         Task(data_dir, corpus, size, draw)

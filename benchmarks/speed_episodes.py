@@ -15,6 +15,7 @@ from hf_fewshot_ner.evaluation.episodes import count_spans
 from hf_fewshot_ner.evaluation.features import EpisodeEncoder
 from hf_fewshot_ner.models.assembly import load_tagger
 from hf_fewshot_ner.models.sentences import labelled_sentences
+from hf_fewshot_ner.training.method import Fewner
 
 _TASKS = 8
 # Rounding can tip a near tie in Viterbi.
@@ -63,7 +64,7 @@ def measure_scoring(checkpoint: Path, file: Path, device: str, count: int = 1000
     counts: dict[str, Any] = {}
     calls = {
         "peer": lambda: counts.update(peer=[plain.count_spans(episode) for episode in episodes]),
-        "ours": lambda: counts.update(ours=count_spans(model, EpisodeEncoder(model, tokenizer), episodes)),
+        "ours": lambda: counts.update(ours=count_spans(Fewner(model), EpisodeEncoder(model, tokenizer), episodes)),
     }
     seconds = take_turns(calls, rounds)
     agreement = sum(peer == ours for peer, ours in zip(counts["peer"], counts["ours"], strict=True)) / count

@@ -13,13 +13,16 @@ _MODULES = {
     "FewShotNerConfig": "models.configuration_fewshot_ner",
     "FewShotNerForTokenClassification": "models.modeling_fewshot_ner",
     "InputError": "data.report",
+    "Method": "training.method",
     "NerMetric": "evaluation.metric",
     "NerPipeline": "models.pipeline_ner",
     "OnnxNerPipeline": "backends.onnx_pipeline",
     "cross_validate": "evaluation.cross_validation",
     "evaluate_tagger": "evaluation.scoring",
     "export_onnx": "backends.onnx_export",
+    "fit": "workflows.fitting",
     "read_examples": "data.reading",
+    "suggest": "workflows.suggesting",
 }
 __all__ = [
     "Entity",
@@ -28,13 +31,16 @@ __all__ = [
     "FewShotNerConfig",
     "FewShotNerForTokenClassification",
     "InputError",
+    "Method",
     "NerMetric",
     "NerPipeline",
     "OnnxNerPipeline",
     "cross_validate",
     "evaluate_tagger",
     "export_onnx",
+    "fit",
     "read_examples",
+    "suggest",
 ]
 
 if TYPE_CHECKING:
@@ -50,6 +56,9 @@ if TYPE_CHECKING:
     from .models.example import Entity, Example
     from .models.modeling_fewshot_ner import FewShotNerForTokenClassification
     from .models.pipeline_ner import NerPipeline
+    from .training.method import Method
+    from .workflows.fitting import fit
+    from .workflows.suggesting import suggest
 
 
 def __getattr__(name: str) -> Any:

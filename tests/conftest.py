@@ -2,6 +2,7 @@ import string
 from types import SimpleNamespace
 
 import pytest
+from cue_corpus import write_cue_corpus
 from helpers import LABELLED, meta_train, toy_flags, write_toy_corpus
 from hypothesis import settings
 
@@ -66,6 +67,13 @@ def tagger_dir(tmp_path_factory, tagger):
 def toy_dir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
     write_toy_corpus(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cue_dir(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cues")
+    write_cue_corpus(folder)
     return folder
 
 

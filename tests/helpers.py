@@ -72,12 +72,10 @@ def toy_flags(folder, output, **changes):
 
 
 def meta_train(flags):
-    from hf_fewshot_ner.data.episode_settings import EpisodeSettings
+    from hf_fewshot_ner.baselines.registry import parse_run
     from hf_fewshot_ner.training import meta_training
-    from hf_fewshot_ner.training.arguments import ModelArguments, RunArguments
-    from hf_fewshot_ner.training.parsing import parse_arguments
 
-    return meta_training.meta_train(*parse_arguments([EpisodeSettings, ModelArguments, RunArguments], flags))
+    return meta_training.meta_train(*parse_run(flags))
 
 
 def free_port():

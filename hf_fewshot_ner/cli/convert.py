@@ -1,18 +1,12 @@
-"""Read labelled files of any kind, and write JSON Lines, CoNLL or Label Studio tasks."""
+"""Read labelled files of any kind, and write JSON Lines, CoNLL, or tasks for Label Studio or doccano."""
 
 import argparse
-import logging
-import sys
 from pathlib import Path
 
-from ..data.writing import label_studio_config, to_conll, to_jsonl, to_label_studio
-from ..models.atomic import atomic_file
 from ..models.example import entity_types
 from ..models.tags import SCHEMES
-from .outputs import check_file
+from .example_outputs import KINDS, write_examples
 from .reading_flags import add_reading_flags, read_labelled
-
-logger = logging.getLogger(__name__)
 
 _SUFFIXES = {".conll": "conll", ".iob": "conll", ".bio": "conll", ".tsv": "conll"}
 
@@ -22,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="+", metavar="FILE", help="labelled files or folders, or - for standard input")
     add(
         "--to",
-        choices=("jsonl", "conll", "label-studio"),
+        choices=KINDS,
         help="default: jsonl, or conll for an output such as x.conll",
     )
     add("--scheme", type=str.upper, choices=SCHEMES, default="IOB2", help="CoNLL's tags (default: IOB2)")
@@ -35,20 +29,5 @@ def run(arguments: argparse.Namespace) -> None:
     output: Path | None = arguments.output
     kind = arguments.to or _SUFFIXES.get(output.suffix.lower() if output else "", "jsonl")
     examples = read_labelled(arguments.files, arguments)
-    writers = {"jsonl": to_jsonl, "label-studio": to_label_studio}
-    # Built whole first, so that a fault leaves no half on standard output.
-    content = "".join(to_conll(examples, arguments.scheme) if kind == "conll" else writers[kind](examples))
-    config = label_studio_config(entity_types(examples)) if kind == "label-studio" else None
-    if output is None:
-        sys.stdout.write(content)
-        if config:
-            logger.info("Label Studio's labelling config for these tasks:\n%s", config)
-        return
-    files = {output: content} | ({output.with_suffix(".config.xml"): config} if config else {})
-    for path, text in files.items():
-        if not (path.is_file() and path.read_bytes() == text.encode("utf-8", "replace")):
-            check_file(path, arguments.files, overwrite=arguments.overwrite)
-    for path, text in files.items():
-        with atomic_file(path) as file:
-            file.write(text)
-        logger.info("Wrote %s.", path)
+    options = {"inputs": arguments.files, "overwrite": arguments.overwrite, "scheme": arguments.scheme}
+    write_examples(examples, entity_types(examples), kind, output, **options)

@@ -6,11 +6,19 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from . import adapt, convert, evaluate, export, tag
+from . import adapt, convert, evaluate, export, fit, suggest, tag
 from .messages import user_messages
 
 # Each imports torch only once its input has been read, so that help and bad input are answered at once.
-_COMMANDS = {"adapt": adapt, "tag": tag, "evaluate": evaluate, "convert": convert, "export": export}
+_COMMANDS = {
+    "adapt": adapt,
+    "fit": fit,
+    "tag": tag,
+    "evaluate": evaluate,
+    "suggest": suggest,
+    "convert": convert,
+    "export": export,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> None:

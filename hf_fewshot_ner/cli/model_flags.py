@@ -1,6 +1,7 @@
 """The flags of every command that runs a model."""
 
 import argparse
+import math
 import os
 from typing import Any
 
@@ -23,26 +24,27 @@ def add_checkpoint_flags(add: Any) -> None:
     add("--encoder-name", metavar="PATH", help="where a thin checkpoint's encoder is, if it has moved")
 
 
+def positive_number(value: str) -> float:
+    try:
+        if 0 < float(value) < math.inf:
+            return float(value)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{value!r} is not a number above 0")
+
+
 def load_pipeline(arguments: argparse.Namespace) -> Any:
     """Load any kind of checkpoint. Under `accelerate launch`, each process takes its own device."""
     from accelerate import PartialState
     from accelerate.utils import parse_flag_from_env
 
-    from ..backends.onnx_pipeline import OnnxNerPipeline
-    from ..models.checkpoints import read_config
-    from ..models.pipeline_ner import NerPipeline
+    from ..backends.loading import load_any
 
     device = _checked_device(arguments.device) if arguments.device else None
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         device = PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU") or arguments.device == "cpu").device
-    options = {"threshold": arguments.threshold, "revision": arguments.revision}
-    if arguments.model and read_config(arguments.model, options).get("onnx_encoder"):
-        if arguments.precision not in ("auto", "fp32") or arguments.device not in (None, "cpu"):
-            raise ValueError(f"{arguments.model}: an ONNX export runs on the CPU, at the precision it was made with.")
-        return OnnxNerPipeline.from_pretrained(arguments.model, **options)
-    return NerPipeline.from_pretrained(
-        arguments.model, device=device, precision=arguments.precision, encoder_name=arguments.encoder_name, **options
-    )
+    options = {name: getattr(arguments, name) for name in ("precision", "threshold", "revision", "encoder_name")}
+    return load_any(arguments.model, device=device, **options)
 
 
 def load_adapted_pipeline(arguments: argparse.Namespace) -> Any:

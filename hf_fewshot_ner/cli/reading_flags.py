@@ -1,4 +1,4 @@
-"""The flags of every command that reads labelled files."""
+"""The flags of the commands that read labelled files or raw text."""
 
 import argparse
 import csv
@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from ..data.options import FORMATS, MID_WORD_RULES, NESTED_RULES, ReadOptions
+from ..data.raw_rows import CORPUS_FORMATS, TEXT_UNITS, RowReader
 from ..data.reading import read_examples
 from ..models.example import Example
 
@@ -50,6 +51,19 @@ def read_labelled(files: Sequence[str], arguments: argparse.Namespace) -> list[E
         rename_types=dict(arguments.rename),
         **{name: value for name, value in vars(arguments).items() if name in names},
     )
+
+
+def add_text_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading (all detected by default)").add_argument
+    add("--format", choices=CORPUS_FORMATS)
+    add("--encoding", help="such as utf-8, cp1252 or gbk")
+    add("--text-column", metavar="NAME", help="the field or column that holds the text")
+    add("--unit", choices=TEXT_UNITS, help="one document of plain text (default: a line; in a folder, a file)")
+    add("--skip-bad", action="store_true", help="leave out faulty records, and count them")
+
+
+def row_reader(arguments: argparse.Namespace) -> RowReader:
+    return RowReader(arguments.format, arguments.text_column, arguments.encoding, arguments.unit)
 
 
 def _names(value: str) -> list[str]:

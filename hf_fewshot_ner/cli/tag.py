@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from ..data.corpus import Corpus
-from ..data.raw_rows import CORPUS_FORMATS, TEXT_UNITS, RowReader
 from ..data.report import InputError
 from ..data.writing import json_line
 from ..models.atomic import atomic_file
 from .html_page import is_page, render_page
 from .model_flags import add_model_flags, load_adapted_pipeline
 from .outputs import check_file
+from .reading_flags import add_text_flags, row_reader
 
 logger = logging.getLogger(__name__)
 
@@ -39,12 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     style("--json", action="store_true", help="print JSON Lines even on a terminal")
     style("--highlight", action="store_true", help="print highlighted text even into a pipe")
     add_model_flags(parser)
-    add = parser.add_argument_group("reading (all detected by default)").add_argument
-    add("--format", choices=CORPUS_FORMATS)
-    add("--encoding", help="such as utf-8, cp1252 or gbk")
-    add("--text-column", metavar="NAME", help="the field or column that holds the text")
-    add("--unit", choices=TEXT_UNITS, help="one document of plain text (default: a line; in a folder, a file)")
-    add("--skip-bad", action="store_true", help="leave out faulty records, and count them")
+    add_text_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -86,8 +81,7 @@ def _checked_corpus(arguments: argparse.Namespace) -> Corpus:
         is_partial = file.name.endswith((".partial", ".partial.lock"))
         return is_partial or file.resolve() in outputs
 
-    reader = RowReader(arguments.format, arguments.text_column, arguments.encoding, arguments.unit)
-    corpus = Corpus(arguments.inputs, reader, arguments.skip_bad, is_output)
+    corpus = Corpus(arguments.inputs, row_reader(arguments), arguments.skip_bad, is_output)
     if int(os.environ.get("WORLD_SIZE", 1)) > 1 and corpus.is_stream:
         raise InputError("Every process reads the input, so with several it must be a file or a folder that exists.")
     return corpus

@@ -147,7 +147,7 @@ def _types(
     if count := settings.hold_out_types or (None if named else default_held_out):
         if named:
             raise InputError("Give either hold_out_types or lists of types, not both.")
-        shuffled = sorted(present["train"], key=lambda name: _hash(name, settings.data_seed))
+        shuffled = sorted(present["train"], key=lambda name: seeded_hash(name, settings.data_seed))
         named = {"test": shuffled[:count], "validation": shuffled[count : 2 * count]}
     if named and "train" not in named:
         named["train"] = [name for name in present["train"] if not any(name in types for types in named.values())]
@@ -176,7 +176,7 @@ def _types_in_file(settings: EpisodeSettings) -> dict[str, list[str]]:
         ) from error
 
 
-def _hash(text: str, seed: int) -> int:
+def seeded_hash(text: str, seed: int) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed} {text_key(text)}".encode("utf-8", "replace")).digest()[:8])
 
 
@@ -189,7 +189,7 @@ def _deal(sentences: list[Example], types: dict[str, set[str]], seed: int) -> di
         mentioned = [entity.type for entity in sentence.entities if entity.type in wanted]
         rarest = min(mentioned, key=lambda name: (frequency[name], name), default=None)
         owners = [name for name in types if rarest is None or rarest in types[name] for _ in range(_SHARES[name])]
-        dealt[owners[_hash(sentence.text, seed) % len(owners)]].append(sentence)
+        dealt[owners[seeded_hash(sentence.text, seed) % len(owners)]].append(sentence)
     return dealt
 
 
@@ -197,7 +197,7 @@ def _even_draw(sentences: list[Example], types: Sequence[str], limit: int, seed:
     """Take sentences type by type in turns, so that a small draw keeps the rare types."""
     turns: dict[int, int] = {}
     seen: defaultdict[str, int] = defaultdict(int)
-    for index in sorted(range(len(sentences)), key=lambda index: _hash(sentences[index].text, seed + 1)):
+    for index in sorted(range(len(sentences)), key=lambda index: seeded_hash(sentences[index].text, seed + 1)):
         if names := {entity.type for entity in sentences[index].entities}.intersection(types):
             turns[index] = min(seen[name] for name in names)
             for name in names:

@@ -1,4 +1,4 @@
-"""Write examples as JSON Lines, CoNLL or Label Studio's pre-annotations."""
+"""Write examples as JSON Lines, CoNLL, or pre-annotations for Label Studio or doccano."""
 
 import json
 import logging
@@ -82,6 +82,12 @@ def to_label_studio(examples: Sequence[Example]) -> Iterator[str]:
         task = {"data": {"text": example.text}, "predictions": [{"model_version": "hf_fewshot_ner", "result": results}]}
         yield "," * bool(index) + "\n" + to_json(task)
     yield "\n]\n"
+
+
+def to_doccano(examples: Sequence[Example]) -> Iterator[str]:
+    if any(example.labelled_types is not None or example.unlabelled for example in examples):
+        logger.warning("doccano cannot mark words or types as unlabelled. Our own JSON Lines can.")
+    return (json_line({"text": example.text, "label": example.entities}) for example in examples)
 
 
 def label_studio_config(types: Sequence[str]) -> str:

@@ -20,13 +20,8 @@ def precision_recall_f1(counts: np.ndarray) -> dict[str, float]:
 def episode_scores(counts: Sequence[Sequence[int]]) -> dict[str, float]:
     """Return FEWNER's figure, the mean F1 with its 95% interval, and Few-NERD's, the F1 of all spans pooled."""
     table = np.array(counts)
-    scores = f1(table)
-    spread = scores.std(ddof=1) if len(scores) > 1 else 0.0
-    return {
-        "f1": float(scores.mean()),
-        "ci95": float(_Z_95 * spread / len(scores) ** 0.5),
-        "micro_f1": float(f1(table.sum(0))),
-    }
+    mean, half_width = _mean_and_half_width(f1(table))
+    return {"f1": mean, "ci95": half_width, "micro_f1": float(f1(table.sum(0)))}
 
 
 def bootstrap_interval(counts: np.ndarray) -> list[float]:
@@ -35,3 +30,23 @@ def bootstrap_interval(counts: np.ndarray) -> list[float]:
     rows, frequencies = np.unique(counts, axis=0, return_counts=True)
     totals = random.multinomial(len(counts), frequencies / len(counts), size=_RESAMPLES) @ rows
     return np.percentile(f1(totals), [2.5, 97.5]).tolist()
+
+
+def paired_difference(counts: Sequence[Sequence[int]], others: Sequence[Sequence[int]]) -> tuple[float, float]:
+    """Return the mean difference in F1 over the episodes that both lists hold, and its 95% interval's half-width."""
+    shared = min(len(counts), len(others))
+    first, second = np.array(counts[:shared]), np.array(others[:shared])
+    if (first[:, 2] != second[:, 2]).any():
+        raise ValueError("The two methods were not scored on the same episodes.")
+    return _mean_and_half_width(f1(first) - f1(second))
+
+
+def pooled_gain(counts: np.ndarray, others: np.ndarray) -> tuple[float, float]:
+    """Return the difference in pooled F1 on the same sentences, and its standard error when they are resampled."""
+    draws = np.random.RandomState(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), size=_RESAMPLES)
+    return float(f1(counts.sum(0)) - f1(others.sum(0))), float((f1(draws @ counts) - f1(draws @ others)).std())
+
+
+def _mean_and_half_width(values: np.ndarray) -> tuple[float, float]:
+    spread = values.std(ddof=1) if len(values) > 1 else 0.0
+    return float(values.mean()), float(_Z_95 * spread / len(values) ** 0.5)

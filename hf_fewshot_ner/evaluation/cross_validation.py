@@ -27,7 +27,7 @@ def cross_validate(pipeline: Any, examples: Iterable[Any], *, folds: int = 5) ->
     assigned = assign_folds(sentences, folds)
     if len(set(assigned)) < 2:
         raise ValueError("Cross-validation needs at least two folds, and two different sentences with entities.")
-    pipeline = _remembering(pipeline)
+    pipeline = with_memory(pipeline)
     gold: list[Example] = []
     predictions = []
     for fold in sorted(set(assigned)):
@@ -42,14 +42,11 @@ def adapt_and_estimate(
     pipeline: Any, examples: Sequence[Example], *, folds: int = 5
 ) -> tuple[Any, dict[str, Any] | None]:
     """Return the adapted tagger and its cross-validated scores, from one pass through the encoder."""
-    remembering = _remembering(pipeline)
+    remembering = with_memory(pipeline)
     tagger = remembering.adapt(examples)
     tagger.word_encoder = pipeline.word_encoder
     facts = tagger.model.config.card["adaptation"]
-    if scarce := [f"{quote(name)} ({count})" for name, count in facts["mentions"].items() if count < _ENOUGH_MENTIONS]:
-        logger.warning(
-            "Types with too few examples; label at least %d of each: %s", _ENOUGH_MENTIONS, ", ".join(scarce)
-        )
+    warn_of_scarce_types(facts["mentions"])
     if not folds:
         return tagger, None
     if len(set(assign_folds(checked_sentences(examples), folds))) < 2:
@@ -58,6 +55,13 @@ def adapt_and_estimate(
     estimate = cross_validate(remembering, examples, folds=folds)
     facts["estimate"] = {name: estimate[name] for name in ("f1", "f1_interval")}
     return tagger, estimate
+
+
+def warn_of_scarce_types(mentions: dict[str, int]) -> None:
+    if scarce := [f"{quote(name)} ({count})" for name, count in mentions.items() if count < _ENOUGH_MENTIONS]:
+        logger.warning(
+            "Types with too few examples; label at least %d of each: %s", _ENOUGH_MENTIONS, ", ".join(scarce)
+        )
 
 
 def assign_folds(sentences: Sequence[Example], folds: int) -> list[int]:
@@ -74,7 +78,8 @@ def assign_folds(sentences: Sequence[Example], folds: int) -> list[int]:
     return [assigned[digest] for digest in digests]
 
 
-def _remembering(pipeline: Any) -> Any:
+def with_memory(pipeline: Any) -> Any:
+    """Return a copy whose taggers encode each sentence only once."""
     pipeline = copy.copy(pipeline)
     pipeline.word_encoder = RememberingEncoder(pipeline.word_encoder)
     return pipeline

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..data.episodes import Episode
 from ..models.batches import EncodedBatch, encoder_words, make_batch
 from ..models.encoders import weight_digest
 from ..models.encoding import WordEncoder
+from ..models.example import Example
 from ..models.subwords import Words
 
 _HALF_MAX = torch.finfo(torch.float16).max
@@ -59,20 +61,16 @@ class EpisodeEncoder:
         return self.is_cached and self._free_bytes > 0
 
     def __call__(self, episodes: Sequence[Episode]) -> tuple[EncodedBatch, EncodedBatch]:
-        """Return the support sets and the query sets, from one pass through the encoder."""
-        features = self.features(episodes)
+        support, query = self.tasks(episodes)
+        return support.encode_with(query)
+
+    def tasks(self, episodes: Sequence[Episode]) -> tuple["Tasks", "Tasks"]:
+        """Return the support sets and the query sets, not yet encoded."""
         types = [episode.types for episode in episodes]
         supports, queries = [episode.support for episode in episodes], [episode.query for episode in episodes]
-        count = sum(map(len, supports))
-        return make_batch(supports, types, features[:count]), make_batch(queries, types, features[count:])
+        return Tasks(supports, types, self), Tasks(queries, types, self)
 
-    def features(self, episodes: Sequence[Episode]) -> list[Tensor]:
-        sentences = [
-            encoder_words(example)
-            for name in ("support", "query")
-            for episode in episodes
-            for example in getattr(episode, name)
-        ]
+    def features(self, sentences: Sequence[Words]) -> list[Tensor]:
         if not self.is_cached:
             return self.word_encoder(sentences)
         missing = [words for words in dict.fromkeys(sentences) if words not in self._memory]
@@ -95,6 +93,35 @@ class EpisodeEncoder:
     def _compact(self, features: Tensor, counts: list[int]) -> Tensor:
         is_frozen = self.word_encoder.model.config.freeze_encoder
         return features.clamp(-_HALF_MAX, _HALF_MAX).half().cpu() if is_frozen else features.cpu()
+
+
+@dataclass(frozen=True)
+class Tasks:
+    """One set of sentences for each of several tasks, with each task's types in the order of their slots."""
+
+    sentences: Sequence[Sequence[Example]]
+    types: Sequence[Sequence[str]]
+    encoder: EpisodeEncoder
+
+    @property
+    def words(self) -> list[Words]:
+        return [encoder_words(sentence) for task in self.sentences for sentence in task]
+
+    def encode(self) -> EncodedBatch:
+        return make_batch(self.sentences, self.types, self.encoder.features(self.words))
+
+    def encode_with(self, other: "Tasks") -> tuple[EncodedBatch, EncodedBatch]:
+        """Return this batch and the other's, from one pass through the encoder."""
+        features, count = self.encoder.features(self.words + other.words), sum(map(len, self.sentences))
+        own = make_batch(self.sentences, self.types, features[:count])
+        return own, make_batch(other.sentences, other.types, features[count:])
+
+    def one_by_one(self) -> list["Tasks"]:
+        return [Tasks([task], [types], self.encoder) for task, types in zip(self.sentences, self.types, strict=True)]
+
+    def without_labels(self) -> "Tasks":
+        bare = [[Example(sentence.text, sentence.words) for sentence in task] for task in self.sentences]
+        return Tasks(bare, self.types, self.encoder)
 
 
 class _DiskCache:

@@ -1,4 +1,4 @@
-"""Score a tagger on labelled examples, and sort its mistakes. Imports no torch."""
+"""Score a tagger on labelled examples, and sort its mistakes."""
 
 import logging
 from bisect import bisect_left, bisect_right
@@ -13,6 +13,7 @@ from ..data.report import quote_all
 from ..models.example import Entity, Example, as_examples, entity_types
 from ..models.words import split_sentences
 from .counts import bootstrap_interval, precision_recall_f1
+from .reliability import Outcomes
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ def score_predictions(examples: Sequence[Example], predictions: Sequence[Sequenc
     by_sentence = []
     mistakes: dict[str, list[dict[str, Any]]] = {kind: [] for kind in MISTAKE_KINDS}
     for example, entities in zip(examples, predictions, strict=True):
-        predicted = _judged(example, [Entity(each["start"], each["end"], each["entity_group"]) for each in entities])
+        predicted = _judged(example, list(map(_as_entity, entities)))
         starts = [example.words[first][0] for first, _ in split_sentences(example.text, example.words)]
         counts = np.zeros((len(starts), 3), dtype=int)
         for column, group in enumerate([set(predicted) & set(example.entities), predicted, example.entities]):
@@ -58,6 +59,27 @@ def score_predictions(examples: Sequence[Example], predictions: Sequence[Sequenc
         "per_type": {name: _scores(counts) for name, counts in sorted(by_type.items())},
         "mistakes": mistakes,
     }
+
+
+def sentence_counts(examples: Sequence[Example], predictions: Sequence[Sequence[dict[str, Any]]]) -> np.ndarray:
+    """Return each example's numbers of correct, predicted and gold spans."""
+    judged = [
+        _judged(example, list(map(_as_entity, found))) for example, found in zip(examples, predictions, strict=True)
+    ]
+    pairs = zip(judged, (example.entities for example in examples), strict=True)
+    return np.array([[len(set(found) & set(gold)), len(found), len(gold)] for found, gold in pairs])
+
+
+def span_outcomes(examples: Sequence[Example], predictions: Sequence[Sequence[dict[str, Any]]]) -> Outcomes:
+    rows = []
+    for example, found in zip(examples, predictions, strict=True):
+        scores, gold = {_as_entity(each): each["score"] for each in found}, set(example.entities)
+        rows += [(scores[entity], entity in gold) for entity in _judged(example, list(scores))]
+    return Outcomes(*np.array(rows, dtype=float).reshape(-1, 2).T)
+
+
+def _as_entity(record: dict[str, Any]) -> Entity:
+    return Entity(record["start"], record["end"], record["entity_group"])
 
 
 def _scores(counts: np.ndarray) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def encode_support(encoder: WordEncoder, sentences: list[Example]) -> Support:
             f"This checkpoint's `{config.head}` head has {config.num_slots} slots, and the examples have {len(types)} "
             "types. A `per_type` checkpoint, such as the starter, takes any number."
         )
-    names = {name: words for name in types if config.type_name_weight and (words := _name_words(name))}
+    names = {name: words for name in types if config.type_name_weight and (words := name_words(name))}
     before, after = _NAME_TEMPLATE
     features = encoder([*map(encoder_words, sentences), *((*before, *words, *after) for words in names.values())])
     name_features = {
@@ -64,7 +64,7 @@ def encode_support(encoder: WordEncoder, sentences: list[Example]) -> Support:
     return Support(sentences, features[: len(sentences)], name_features)
 
 
-def _name_words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     """Return "cell line" for CellLine or CELL_LINE, and nothing for a code such as T1."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
     is_code = all(len(word) < 3 and word.isascii() for word in words)
@@ -110,9 +110,10 @@ def fit_tagger(model: Any, support: Support, *, steps: int | None = None) -> Any
             "or its encoder overflows at this precision."
         )
     tagger = model.with_context(types, context, head)
-    tagger.config.card = (model.config.card or {}) | {
-        "adaptation": {"sentences": len(support.sentences), "mentions": dict(mentions)}
-    }
+    # The calibration and the stages were those of another context.
+    facts = {name: value for name, value in (model.config.card or {}).items() if name != "training"}
+    tagger.config.card = facts | {"adaptation": {"sentences": len(support.sentences), "mentions": dict(mentions)}}
+    tagger.config.score_calibration = None
     tagger.config.sentence_digests = sorted({sentence_digest(sentence.text) for sentence in support.sentences})
     return tagger
 

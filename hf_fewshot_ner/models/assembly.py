@@ -1,13 +1,15 @@
 """Put a model and its tokenizer together from any kind of checkpoint."""
 
+import copy
 import logging
 import os
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from .checkpoints import hub_options, read_config
 from .configuration_fewshot_ner import FewShotNerConfig
-from .encoders import CheckpointError, load_encoder, load_tokenizer, loading
+from .encoders import CheckpointError, checked_layers, load_encoder, load_tokenizer, loading, quiet
 from .modeling_fewshot_ner import FewShotNerForTokenClassification
 from .tokenization_char_gru import CharGruTokenizer
 
@@ -34,12 +36,10 @@ def load_tagger(
     name = os.fspath(STARTER if name is None else name)
     settings = read_config(name, options)
     if settings["model_type"] != FewShotNerConfig.model_type:
-        model: Any = with_new_head(name, None, hub_options(options), calibrate_on_support=True, **PER_TYPE_DEFAULTS)
-        model.head.prepare_untrained_use()
         logger.warning(
             "%s is not a checkpoint of hf_fewshot_ner, so only its encoder is used, under an untrained head.", name
         )
-        return model.eval(), load_tokenizer(name, **hub_options(options))
+        return with_untrained_head(name, hub_options(options))
     model = FewShotNerForTokenClassification.from_pretrained(name, encoder_name=encoder_name, **options)
     is_thin = bool(settings.get("encoder_digest"))
     return model, tokenizer_of(model.config, None if is_thin else name, options)
@@ -57,12 +57,35 @@ def tokenizer_of(config: Any, checkpoint: str | None, options: dict[str, Any]) -
     return load_tokenizer(checkpoint, config=config.encoder_config, **hub_options(options))
 
 
+def with_untrained_head(source: str, options: dict[str, Any]) -> tuple[Any, Any]:
+    model, tokenizer = with_new_head(source, None, options, calibrate_on_support=True, **PER_TYPE_DEFAULTS)
+    model.head.prepare_untrained_use()
+    return model.eval(), tokenizer
+
+
 def with_new_head(
-    encoder_name: str, layers: list[int] | None, options: dict[str, Any], **settings: Any
-) -> FewShotNerForTokenClassification:
-    encoder, layers = load_encoder(encoder_name, layers, **options)
-    # A thin checkpoint must find a local encoder from any working directory.
-    name = str(Path(encoder_name).resolve()) if Path(encoder_name).is_dir() else encoder_name
+    source: str, layers: list[int] | None, options: dict[str, Any], *, types: list[str] | None = None, **settings: Any
+) -> tuple[Any, Any]:
+    """Return a model and its tokenizer: a new head on a Hub encoder, or on a copy of another tagger's encoder.
+
+    Args:
+        layers: Those that the head reads. -1 is the last.
+    """
+    name: str | None = None
+    if read_config(source, options)["model_type"] == FewShotNerConfig.model_type:
+        tagger, tokenizer = load_tagger(source, **options)
+        encoder, depth = copy.deepcopy(tagger.encoder).requires_grad_(True), max(tagger.config.encoder_layers)
+        layers = checked_layers(source, layers, depth) if depth else [0]
+        if max(layers) < depth:  # the layers above would get no gradient, and cost time
+            with tempfile.TemporaryDirectory() as folder, quiet():
+                encoder.save_pretrained(folder)
+                encoder = copy.deepcopy(load_encoder(folder, layers)[0])
+    else:
+        (encoder, layers), tokenizer = load_encoder(source, layers, **options), load_tokenizer(source, **options)
+        # A thin checkpoint must find a local encoder from any working directory.
+        name = str(Path(source).resolve()) if Path(source).is_dir() else source
     settings.setdefault("freeze_encoder", True)
     config = FewShotNerConfig(encoder_config=encoder.config, encoder_name=name, encoder_layers=layers, **settings)
-    return FewShotNerForTokenClassification(config, encoder)
+    if types:
+        config.set_entity_types(types)
+    return FewShotNerForTokenClassification(config, encoder), tokenizer

@@ -7,7 +7,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from .configuration_char_gru import CharGruConfig
 from .tags import tag_names
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ADAPTIVE_HEADS = ("per_type", "film", "concat")
 HEADS = (*ADAPTIVE_HEADS, "linear")
 
@@ -34,6 +34,7 @@ class FewShotNerConfig(PreTrainedConfig):
         calibrate_on_support: The head is untrained, and takes its feature statistics from each task's examples.
         entity_types: The adapted tagger's types; None before adaptation.
         threshold: The least score of an entity that the pipeline returns.
+        score_calibration: The slope and the bias that map the logit of a span's CRF probability to that of its score.
         sentence_digests: Short hashes of the sentences adapted on, to notice them in a test set. A push omits them.
         onnx_encoder: Set in an ONNX export, whose encoder is in encoder.onnx.
         card: What the model card says of data, settings and scores.
@@ -64,6 +65,7 @@ class FewShotNerConfig(PreTrainedConfig):
     calibrate_on_support: bool = False
     entity_types: list[str] | None = None
     threshold: float | int = 0.0
+    score_calibration: list[float] | None = None
     sentence_digests: list[str] | None = None
     onnx_encoder: bool = False
     card: dict | None = None
@@ -95,6 +97,10 @@ class FewShotNerConfig(PreTrainedConfig):
     @property
     def has_char_gru(self) -> bool:
         return getattr(self.encoder_config, "model_type", None) == CharGruConfig.model_type
+
+    def set_score_calibration(self, calibration: list[float]) -> None:
+        # A release that reads only version 1 would ignore it.
+        self.score_calibration, self.format_version = calibration, max(self.format_version, 2)
 
     def set_entity_types(self, types: list[str]) -> None:
         self.entity_types = list(types)

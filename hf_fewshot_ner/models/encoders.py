@@ -68,6 +68,13 @@ def default_layers(num_layers: int) -> list[int]:
     return sorted({max(1, round(num_layers * share)) for share in (1 / 3, 2 / 3, 5 / 6)})
 
 
+def checked_layers(name: str, layers: Sequence[int] | None, depth: int) -> list[int]:
+    layers = [depth if layer == -1 else layer for layer in layers or default_layers(depth)]
+    if min(layers) < 0 or not 1 <= max(layers) <= depth:
+        raise CheckpointError(f"{name}: it has layers 0 to {depth}, so it cannot give layers {layers}.")
+    return layers
+
+
 def load_encoder(
     name: str, layers: Sequence[int] | None = None, **hub_options: Any
 ) -> tuple[PreTrainedModel, list[int]]:
@@ -81,11 +88,7 @@ def load_encoder(
                 f"{name}: this is a {config.model_type} model, "
                 "which is neither a tagger of hf_fewshot_ner nor a text encoder."
             )
-        layers = list(layers or default_layers(config.num_hidden_layers))
-        if min(layers) < 0 or not 1 <= max(layers) <= config.num_hidden_layers:
-            raise CheckpointError(
-                f"{name}: it has layers 0 to {config.num_hidden_layers}, so it cannot give layers {layers}."
-            )
+        layers = checked_layers(name, layers, config.num_hidden_layers)
         if isinstance(getattr(config, "layer_types", None), list):
             config.layer_types = config.layer_types[: max(layers)]
         config.num_hidden_layers = max(layers)

@@ -22,6 +22,7 @@ class CharCnn(nn.Module):
             nn.Conv1d(config.char_embedding_size, filters, size) for size in config.char_kernel_sizes
         )
         self.width = max(config.char_kernel_sizes)
+        self.is_twice_differentiable = False
 
     def forward(self, char_ids: Tensor) -> Tensor:
         """[spellings, characters] -> [spellings, filters]. A filter is applied at each of a word's characters."""
@@ -38,10 +39,16 @@ class CharCnn(nn.Module):
             [padded[:, shift : shift + char_ids.shape[1]] + shift * NUM_CHARS for shift in range(self.width)], -1
         )
         is_character = char_ids != CHAR_PADDING
-        responses = nn.functional.embedding_bag(rows[is_character], tables, mode="sum")  # [real characters, filters]
-        lengths = is_character.sum(1)
-        positions = torch.arange(len(responses), device=char_ids.device)
-        pooled = nn.functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max")
+        if self.is_twice_differentiable:  # which `embedding_bag` is not
+            responses = tables.index_select(0, rows[is_character].flatten()).unflatten(0, (-1, self.width)).sum(1)
+            owners = is_character.nonzero()[:, :1].expand_as(responses)
+            pooled = responses.new_zeros(len(char_ids), responses.shape[1])
+            pooled = pooled.scatter_reduce(0, owners, responses, "amax", include_self=False)
+        else:
+            responses = nn.functional.embedding_bag(rows[is_character], tables, mode="sum")  # [characters, filters]
+            lengths = is_character.sum(1)
+            positions = torch.arange(len(responses), device=char_ids.device)
+            pooled = nn.functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max")
         return (pooled + torch.cat([layer.bias for layer in self.convolutions])).relu()
 
 

@@ -13,6 +13,7 @@ from transformers import Pipeline
 from .adaptation import checked_sentences, encode_support, fit_tagger
 from .assembly import load_tagger, tokenizer_of
 from .batches import encoder_words
+from .calibration import calibrated
 from .checkpoints import push, save
 from .decoding import ScoredSpan, decode
 from .documents import Document
@@ -160,8 +161,9 @@ class NerPipeline(Pipeline):
             document.chain(torch.cat([no_words, *itertools.islice(emissions, len(document.sentences))]), transitions)
             for document in documents
         ]
+        calibration = getattr(self.model.config, "score_calibration", None)
         return [
-            (document, document.word_spans(spans))
+            (document, document.word_spans(calibrated(spans, calibration)))
             for document, spans in zip(documents, decode(chains, transitions), strict=True)
         ]
 

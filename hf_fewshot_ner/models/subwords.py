@@ -43,7 +43,8 @@ class SubwordBatcher:
         start = next(index for index in range(len(wrapped)) if wrapped[index : index + len(bare)] == bare)
         self.prefix, self.suffix = wrapped[:start], wrapped[start + len(bare) :]
         # RoBERTa's first two positions are not usable.
-        limit = min(tokenizer.model_max_length, (max_positions or _MAX_WINDOW_TOKENS + 2) - 2)
+        has_limit = max_positions is not None and max_positions > 0  # XLNet's is -1
+        limit = min(tokenizer.model_max_length, (max_positions or 0) - 2 if has_limit else _MAX_WINDOW_TOKENS)
         self.max_tokens = limit - len(self.prefix) - len(self.suffix)
         self.window_tokens = self.max_tokens - max(0, limit - _MAX_WINDOW_TOKENS)
 

@@ -53,6 +53,7 @@ class RdanerArguments:
     batch_size: int = option(8, "Sentences in each step, over all processes.")
     learning_rate: float = option(8e-5, "The encoder's, at the peak of a linear schedule.")
     head_learning_rate: float = option(3e-3, "For the linear layer and the CRF.")
+    head_dropout: float = option(0.1, "Before the linear layer.")
     token_dropout: float = option(0.05, "The share of input tokens that are masked in training.")
     mixed_precision: str | None = option(None, "Default: as accelerate is configured.", ("no", "bf16", "fp16"))
 
@@ -76,8 +77,9 @@ class RdanerArguments:
             raise ValueError(f"max_rounds cannot be negative, but is {self.max_rounds}.")
         if not all(0 <= threshold <= 1 for threshold in self.thresholds):
             raise ValueError(f"thresholds are probabilities from 0 to 1, not {self.thresholds}.")
-        if not 0 <= self.token_dropout < 1:
-            raise ValueError(f"token_dropout must be at least 0 and below 1, not {self.token_dropout}.")
+        for name in ("head_dropout", "token_dropout"):
+            if not 0 <= getattr(self, name) < 1:
+                raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
 
 
 def _require_positive(arguments: object, *names: str) -> None:

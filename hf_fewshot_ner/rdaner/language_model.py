@@ -38,7 +38,11 @@ def domain_language_model(
         def work() -> dict[str, Any]:
             set_seed(seed)
             model, new_weights = load_language_model(name)
-            objective = MlmObjective(model, tokenizer, corpus, arguments, seed)
+            if new_weights:
+                logger.warning(
+                    "%s has no masked-LM head. With a new one, a short run may do more harm than good.", name
+                )
+            objective = MlmObjective(model.to(accelerator.device), tokenizer, corpus, arguments, seed)
             result = train_language_model(accelerator, objective, new_weights, save_steps=save_steps, output_dir=folder)
             with quiet():
                 on_main_process(lambda: (model.save_pretrained(folder), tokenizer.save_pretrained(folder)))

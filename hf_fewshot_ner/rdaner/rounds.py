@@ -1,6 +1,5 @@
 """The stages that a round is made of: weak labels, a tagger, and its scores."""
 
-import copy
 import dataclasses
 import hashlib
 import json
@@ -12,19 +11,15 @@ from typing import Any
 
 from accelerate import Accelerator
 from accelerate.utils import set_seed
-from transformers import AutoConfig
 
 from ..data.reading import read_examples
 from ..data.report import InputError, quote_all
 from ..data.writing import to_jsonl
 from ..evaluation.scoring import score_predictions
-from ..models.assembly import load_tagger
+from ..models.assembly import with_new_head
 from ..models.atomic import atomic_file
-from ..models.checkpoints import read_config, save
-from ..models.configuration_fewshot_ner import FewShotNerConfig
-from ..models.encoders import load_encoder, load_tokenizer, loading
+from ..models.checkpoints import save
 from ..models.example import Example, as_example, entity_types
-from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.pipeline_ner import NerPipeline
 from ..models.sentences import labelled_sentences, sentence_digest
 from ..training.processes import map_in_shards, on_main_process
@@ -67,14 +62,15 @@ class Rounds:
         def work() -> dict[str, Any]:
             logger.info("Training %s on %d labelled and %d weakly labelled sentences.", name, len(seed), len(weak))
             set_seed(run.seed)
-            model, tokenizer = new_tagger(encoder, seed)
+            model, tokenizer = new_tagger(encoder, seed, run.head_dropout)
+            model.to(self.accelerator.device)
             fine_tune(self.accelerator, model, tokenizer, sentences, settings, output_dir=self.folder(name))
             on_main_process(lambda: save(model, self.folder(name), tokenizer=tokenizer, overwrite=True))
             return {}
 
         inputs = {"model": checkpoint_digest(encoder), "labels": _examples_digest(sentences)}
-        precision = {"mixed_precision": self.accelerator.mixed_precision}
-        return run_stage(self.folder(name), inputs | dataclasses.asdict(settings) | precision, work)
+        others = {"head_dropout": run.head_dropout, "mixed_precision": self.accelerator.mixed_precision}
+        return run_stage(self.folder(name), inputs | dataclasses.asdict(settings) | others, work)
 
     def score(self, name: str, split: str) -> dict[str, Any]:
         examples = getattr(self.inputs, split)
@@ -110,25 +106,20 @@ class Rounds:
         return corrected
 
 
-def new_tagger(name: str, seed: Sequence[Example]) -> tuple[Any, Any]:
+def new_tagger(name: str, seed: Sequence[Example], head_dropout: float) -> tuple[Any, Any]:
     """Put a new linear head on the last layer of a Hub encoder, or of another tagger's encoder."""
-    if read_config(name, {})["model_type"] == FewShotNerConfig.model_type:
-        source, tokenizer = load_tagger(name)
-        encoder, layers = copy.deepcopy(source.encoder).requires_grad_(True), [max(source.config.encoder_layers)]
-    else:
-        with loading(name):
-            depth = getattr(AutoConfig.from_pretrained(name), "num_hidden_layers", None)
-        (encoder, layers), tokenizer = load_encoder(name, depth and [depth]), load_tokenizer(name)
     mentions = Counter(entity.type for sentence in seed for entity in sentence.entities)
-    config = FewShotNerConfig(
-        encoder_config=encoder.config,
-        encoder_layers=layers,
+    return with_new_head(
+        name,
+        [-1],
+        {},
+        types=entity_types(seed),
         head="linear",
+        head_dropout=head_dropout,
+        freeze_encoder=False,
         sentence_digests=sorted({sentence_digest(sentence.text) for sentence in seed}),
         card={"adaptation": {"sentences": len(seed), "mentions": dict(mentions)}},
     )
-    config.set_entity_types(entity_types(seed))
-    return FewShotNerForTokenClassification(config, encoder), tokenizer
 
 
 def _examples_digest(examples: Sequence[Example]) -> str:

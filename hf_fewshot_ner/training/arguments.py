@@ -46,6 +46,21 @@ class ModelArguments:
 
 
 @dataclass(kw_only=True)
+class MethodArguments:
+    method: str = option(
+        "fewner", "fewner, finetune, protonet, snail, maml, lm_crf, nnshot, structshot, or a .py file with your own."
+    )
+    adapt_steps: int | None = option(None, "finetune, lm_crf and maml: steps on a test episode's support set.")
+    adapt_learning_rate: float | None = option(None, "The rate of those steps, and of maml's in training.")
+    transition_temperature: float | None = option(None, "structshot's τ. Lower gives the transitions less say.")
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, int | float) and value < 0:
+                raise ValueError(f"{name} cannot be negative, but is {value}.")
+
+
+@dataclass(kw_only=True)
 class RunArguments:
     output_dir: str = option(
         "outputs/meta_train", "Gets the checkpoint and test_results.json. A run found there is resumed."

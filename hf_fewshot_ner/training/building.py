@@ -16,7 +16,6 @@ from ..models.assembly import PER_TYPE_DEFAULTS, load_tagger, with_new_head
 from ..models.checkpoints import read_config
 from ..models.configuration_char_gru import CharGruConfig
 from ..models.configuration_fewshot_ner import FewShotNerConfig
-from ..models.encoders import load_tokenizer
 from ..models.example import Example
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.tokenization_char_gru import CharGruTokenizer
@@ -52,7 +51,8 @@ def build_model(
         raise InputError(
             f"word_vectors_file is for `--model_name_or_path {CHAR_GRU}`, and {name} has its own embeddings."
         )
-    if name != CHAR_GRU and read_config(name, {})["model_type"] == FewShotNerConfig.model_type:
+    saved = {} if name == CHAR_GRU else read_config(name, {})
+    if saved.get("model_type") == FewShotNerConfig.model_type and saved["head"] != "linear":
         return *_continued(name, given, slots), False
 
     head = given.setdefault("head", "film" if name == CHAR_GRU else "per_type")
@@ -60,14 +60,12 @@ def build_model(
     if name == CHAR_GRU:
         settings |= {"type_name_weight": given.get("type_name_weight", 0.0), "encoder_layers": [0]}
         return *_with_char_gru(arguments, sentences, settings, data_dir), True
-    return with_new_head(name, settings.pop("encoder_layers", None), {}, **settings), load_tokenizer(name), True
+    return *with_new_head(name, settings.pop("encoder_layers", None), {}, **settings), True
 
 
 def _continued(name: str, given: dict[str, Any], slots: int) -> tuple[Any, Any]:
     model, tokenizer = load_tagger(name)
     config = model.config
-    if config.head == "linear":
-        raise InputError(f"{name} has a `linear` head, which cannot be meta-trained. Name its language model instead.")
     if changed := [key for key in _SHAPE_SETTINGS if key in given and given[key] != getattr(config, key)]:
         raise InputError(
             f"{name} has {changed[0]}={getattr(config, changed[0])}, which cannot change when training goes on from it."
@@ -75,7 +73,8 @@ def _continued(name: str, given: dict[str, Any], slots: int) -> tuple[Any, Any]:
     if config.head != "per_type" and slots > config.num_slots:
         raise InputError(f"{name} has {config.num_slots} slots, and the episodes have {slots} ways.")
     was_frozen = config.freeze_encoder
-    config.update(given | {"entity_types": None, "calibrate_on_support": False, "sentence_digests": None, "card": None})
+    forgotten = dict.fromkeys(("entity_types", "score_calibration", "sentence_digests", "card"))
+    config.update(given | forgotten | {"calibrate_on_support": False})
     model.context = None
     if not was_frozen:
         config.encoder_name = None  # the weights under that name are no longer these, so no thin checkpoint may cite it

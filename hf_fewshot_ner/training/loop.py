@@ -37,6 +37,11 @@ class Objective(nn.Module):
     def catch_up(self, step: int) -> None:
         """Rebuild whatever the steps before this one would have left in memory."""
 
+    def autocast(self, device_type: str, dtype: torch.dtype | None) -> None:
+        """Compute in this type, as an Accelerator's mixed precision would, but without its process-wide state."""
+        if dtype is not None:
+            self.forward = torch.autocast(device_type, dtype)(self.forward)  # type: ignore[method-assign]
+
 
 def read_progress(output_dir: str | Path) -> dict[str, Any] | None:
     path = Path(output_dir, STATE_FOLDER, _PROGRESS_FILE)
@@ -81,6 +86,7 @@ def train(
         mininterval=1,
     )
     losses, skipped, started = [], 0, time.monotonic()
+    seconds, clock = progress.get("seconds", 0.0), time.process_time()
     objective.train()
     with logging_redirect_tqdm([logging.getLogger("hf_fewshot_ner")]), bar:
         for step in bar:
@@ -104,6 +110,7 @@ def train(
             if (step + 1) % schedule.eval_steps and not is_last:
                 continue
 
+            seconds += time.process_time() - clock
             metrics = {"loss": sum(losses) / len(losses)} | validate()
             losses.clear()
             accelerator.log(metrics, step=step + 1)
@@ -111,9 +118,11 @@ def train(
             if "score" not in metrics or progress["best_score"] is None or metrics["score"] > progress["best_score"]:
                 progress |= {"best_step": step + 1, "best_score": metrics.get("score")}
                 best = _snapshot(trained) if "score" in metrics else {}
-            progress |= {"step": step + 1, "history": [*progress["history"], {"step": step + 1} | metrics]}
+            history = [*progress["history"], {"step": step + 1} | metrics]
+            progress |= {"step": step + 1, "seconds": seconds, "history": history}
             if output_dir:
                 _save_state(Path(output_dir, STATE_FOLDER), accelerator, trained, best, optimizer, progress)
+            clock = time.process_time()
             if is_last:
                 break
     if best:

@@ -15,18 +15,19 @@ from ..data.builder import EpisodeBuilder
 from ..data.episode_settings import EpisodeSettings
 from ..data.report import InputError
 from ..data.splits import uses_sample
-from ..evaluation.episodes import score_episodes
+from ..evaluation.counts import episode_scores
+from ..evaluation.episodes import count_episodes
 from ..evaluation.features import EpisodeEncoder
 from ..models.atomic import atomic_file
 from ..models.checkpoints import create_repository, push, save
-from .arguments import ModelArguments, RunArguments
+from .arguments import MethodArguments, ModelArguments, RunArguments
 from .building import build_model
 from .loop import STATE_FOLDER, discard_state, read_progress, train
+from .method import Fewner, Method, UnadaptedFewner
 from .objectives import EpisodeObjective
 
 logger = logging.getLogger(__name__)
 
-_HUB_ENCODER_LEARNING_RATE = 2e-5
 _CALIBRATION_WORDS = 40_000
 _CALIBRATION_EPISODES = 64
 # These change where things are or what happens after training, and never the weights.
@@ -39,15 +40,36 @@ _FREE_SETTINGS = (
 
 @dataclasses.dataclass
 class MetaTrainingResult:
+    """A run's model and test scores.
+
+    Attributes:
+        counts: Each test episode's numbers of correct, predicted and gold spans.
+        progress: The validation history, the best step, and the processor seconds of the training steps.
+        test_seconds: Processor seconds of scoring the test episodes.
+    """
+
+    method: Method
     model: Any
     tokenizer: Any
     builder: EpisodeBuilder
     scores: dict[str, dict[str, float]]
     scores_before_adaptation: dict[str, dict[str, float]]
     is_main_process: bool
+    counts: dict[str, list[list[int]]]
+    progress: dict[str, Any]
+    test_seconds: float
 
 
-def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunArguments) -> MetaTrainingResult:
+def meta_train(
+    data: EpisodeSettings,
+    model_arguments: ModelArguments,
+    run: RunArguments,
+    method_arguments: MethodArguments | None = None,
+    method_class: type[Method] = Fewner,
+) -> MetaTrainingResult:
+    method_arguments = method_arguments or MethodArguments()
+    if (run.push_to_hub or run.save_thin) and not method_class.makes_checkpoint:
+        raise InputError(f"The method {method_arguments.method} makes no checkpoint to save thin or to push.")
     accelerator = Accelerator(
         mixed_precision=run.mixed_precision,
         log_with=run.report_to or None,
@@ -61,10 +83,9 @@ def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunA
     if run.push_to_hub and accelerator.is_main_process:
         repo_id = create_repository(repo_id, private=run.hub_private_repo)
     builder = EpisodeBuilder(**vars(data))
-    settings = vars(data) | vars(model_arguments) | vars(run)
-    identity = {name: value for name, value in settings.items() if name not in _FREE_SETTINGS} | {
-        "data": builder.data_digest
-    }
+    settings = vars(data) | vars(model_arguments) | vars(run) | vars(method_arguments)
+    free = (*_FREE_SETTINGS, *method_class.test_time_settings)
+    identity = {name: value for name, value in settings.items() if name not in free} | {"data": builder.data_digest}
     _claim_output_dir(accelerator, run, identity)
 
     started = time.monotonic()
@@ -75,7 +96,7 @@ def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunA
     )
     if run.save_thin and not (model.config.freeze_encoder and model.config.encoder_name):
         raise InputError("save_thin needs a frozen Hub encoder.")
-    model.to(accelerator.device)
+    method = method_class(model, method_arguments, slots).to(accelerator.device)
 
     def new_encoder() -> EpisodeEncoder:
         precision = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
@@ -83,23 +104,20 @@ def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunA
             model, tokenizer, precision=precision, cache_gb=run.feature_cache_gb, cache_dir=run.feature_cache_dir
         )
 
-    objective = EpisodeObjective(model, new_encoder(), builder.train_sampler, run.tasks_per_step)
-    if is_new:
+    objective = EpisodeObjective(method, new_encoder(), builder.train_sampler, run.tasks_per_step)
+    if is_new or not method.makes_checkpoint:
         with torch.no_grad():
-            model.eval().head.calibrate(_first_batches(objective))
+            method.eval().calibrate(_first_batches(objective))
     validation_encoder = new_encoder()
 
     def validate() -> dict[str, float]:
-        scores = {
-            name: score[run.metric_for_best_model]
-            for name, score in _score(model, validation_encoder, builder, "validation").items()
-        }
+        counts = _count(method, validation_encoder, builder, "validation")
+        scores = {name: score[run.metric_for_best_model] for name, score in _scores(counts).items()}
         return scores | {"score": sum(scores.values()) / len(scores)} if scores else {}
 
     accelerator.init_trackers("hf_fewshot_ner", {name: str(value) for name, value in settings.items()})
-    progress = train(
-        accelerator, objective, _parameter_groups(model, run), validate, run.schedule(), run.output_dir, identity
-    )
+    groups = method.train().parameter_groups(run)
+    progress = train(accelerator, objective, groups, validate, run.schedule(), run.output_dir, identity)
     logger.info(
         "Trained for %.1f minutes. Keeping the weights of step %d.",
         (time.monotonic() - started) / 60,
@@ -108,26 +126,36 @@ def meta_train(data: EpisodeSettings, model_arguments: ModelArguments, run: RunA
     del objective.encode
     validation_encoder = test_encoder = new_encoder()  # frees the cached features
 
-    scores = _score(model, test_encoder, builder, "test")
+    test_started = time.process_time()
+    counts = _count(method, test_encoder, builder, "test")
+    test_seconds, scores = time.process_time() - test_started, _scores(counts)
     model.config.card = _card_facts(builder, model.config, run, progress["best_step"], scores)
-    before = _score(model, test_encoder, builder, "test", adapts=False) if uses_sample(data) else {}
+    before = {}
+    if uses_sample(data) and method_class is Fewner:
+        before = _scores(_count(UnadaptedFewner(model), test_encoder, builder, "test"))
     accelerator.log({f"test_{name}_{key}": value for name, score in scores.items() for key, value in score.items()})
     if accelerator.is_main_process:
-        save(
-            model,
-            run.output_dir,
-            tokenizer=tokenizer,
-            thin=run.save_thin,
-            overwrite=True,
-            card_name=repo_id if run.push_to_hub else None,
-        )
+        if method.makes_checkpoint:
+            card_name = repo_id if run.push_to_hub else None
+            save(model, run.output_dir, tokenizer=tokenizer, thin=run.save_thin, overwrite=True, card_name=card_name)
         with atomic_file(Path(run.output_dir, "test_results.json")) as file:
             json.dump(scores, file, indent=2)
     accelerator.end_training()
     if run.push_to_hub and accelerator.is_main_process:
         logger.info("Saved to %s. Pushing to %s.", run.output_dir, repo_id)
         push(model, repo_id, tokenizer=tokenizer, thin=run.save_thin)
-    return MetaTrainingResult(model.eval(), tokenizer, builder, scores, before, accelerator.is_main_process)
+    return MetaTrainingResult(
+        method.eval(),
+        model,
+        tokenizer,
+        builder,
+        scores,
+        before,
+        accelerator.is_main_process,
+        counts,
+        progress,
+        test_seconds,
+    )
 
 
 def _claim_output_dir(accelerator: Accelerator, run: RunArguments, identity: dict[str, Any]) -> None:
@@ -138,7 +166,7 @@ def _claim_output_dir(accelerator: Accelerator, run: RunArguments, identity: dic
         raise InputError(f"{folder}: this is a file, and output_dir must be a folder.")
     if not run.overwrite_output_dir:
         if progress := read_progress(run.output_dir):
-            old = progress["identity"]
+            old = {"method": MethodArguments.method} | progress["identity"]
             if changed := [name for name, value in identity.items() if old.get(name, value) != value]:
                 raise InputError(f"{folder} holds a run with different {', '.join(changed)}. {advice}")
             if progress["step"] > run.max_steps:
@@ -163,34 +191,16 @@ def _first_batches(objective: EpisodeObjective) -> Any:
                 yield batch
 
 
-def _parameter_groups(model: Any, run: RunArguments) -> list[dict[str, Any]]:
-    encoder_rate = run.encoder_learning_rate or (
-        run.learning_rate if model.config.has_char_gru else _HUB_ENCODER_LEARNING_RATE
-    )
-    model.train()
-    encoder = [parameter for parameter in model.encoder.parameters() if parameter.requires_grad]
-    groups = [{"params": encoder, "lr": encoder_rate}] if encoder else []
-    for name, parameter in model.head.named_parameters():
-        rate = (name.startswith("metric_") and run.metric_learning_rate) or run.learning_rate
-        groups.append({"params": [parameter], "lr": rate * model.head.rate_factor(name)})
-    return groups
-
-
-def _score(
-    model: Any, encode: EpisodeEncoder, builder: EpisodeBuilder, split: str, adapts: bool = True
-) -> dict[str, dict[str, float]]:
-    names = {shots: f"{builder.settings.ways}way_{shots}shot" for shots in builder.samplers(split)}
+def _count(method: Method, encode: EpisodeEncoder, builder: EpisodeBuilder, split: str) -> dict[str, list[list[int]]]:
+    samplers = {f"{builder.settings.ways}way_{shots}shot": each for shots, each in builder.samplers(split).items()}
     return {
-        names[shots]: score_episodes(
-            model,
-            encode,
-            sampler,
-            builder.num_episodes(split),
-            adapts=adapts,
-            progress=f"Scoring {split} {names[shots]}",
-        )
-        for shots, sampler in builder.samplers(split).items()
+        name: count_episodes(method, encode, sampler, builder.num_episodes(split), progress=f"Scoring {split} {name}")
+        for name, sampler in samplers.items()
     }
+
+
+def _scores(counts: dict[str, list[list[int]]]) -> dict[str, dict[str, float]]:
+    return {name: episode_scores(rows) for name, rows in counts.items()}
 
 
 def _card_facts(

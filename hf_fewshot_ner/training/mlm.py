@@ -57,22 +57,25 @@ def load_language_model(name: str) -> tuple[Any, set[str]]:
     new = {key for key in info["missing_keys"] if ".pooler." not in key}
     if lost := sorted(key for key in new if key.startswith(f"{model.base_model_prefix}.")):
         raise CheckpointError(f"{name}: {len(lost)} of the encoder's weights are missing, such as {lost[0]}.")
-    if new:
-        logger.warning(
-            "%s has no masked-LM head. A new one is trained, so a short run may do more harm than good.", name
-        )
     return model, new
 
 
-def masked_losses(model: Any, input_ids: Tensor, targets: Tensor, labels: Tensor) -> Tensor:
-    """Return each target's loss. The head, whose projection to the vocabulary is costly, sees the targets alone."""
+def logits_at(model: Any, targets: Tensor, **inputs: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the last states and the logits at the targets alone, which spares the costly head all other tokens."""
+    states = []
 
-    def keep_targets(module: Any, inputs: Any, output: Any) -> Any:
-        output.last_hidden_state = output.last_hidden_state[targets][None]
+    def keep_targets(module: Any, arguments: Any, output: Any) -> Any:
+        states.append(output.last_hidden_state[targets])
+        output.last_hidden_state = states[0][None]
         return output
 
     with model.base_model.register_forward_hook(keep_targets):
-        logits = model(input_ids=input_ids).logits[0]
+        logits = model(**inputs).logits[0]
+    return states[0], logits
+
+
+def masked_losses(model: Any, input_ids: Tensor, targets: Tensor, labels: Tensor) -> Tensor:
+    _, logits = logits_at(model, targets, input_ids=input_ids)
     return torch.nn.functional.cross_entropy(logits.float(), labels, reduction="none")
 
 
@@ -145,7 +148,7 @@ def train_language_model(
     """Train the objective's model in place, and return its held-out perplexity before and after."""
     arguments, corpus = objective.arguments, objective.corpus
     groups: dict[float, list[Tensor]] = {}
-    for name, weight in objective.model.to(accelerator.device).named_parameters():
+    for name, weight in objective.model.named_parameters():
         groups.setdefault(_NEW_HEAD_LEARNING_RATE if name in new_weights else arguments.mlm_learning_rate, []).append(
             weight
         )

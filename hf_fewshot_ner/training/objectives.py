@@ -1,22 +1,21 @@
-"""FEWNER's Algorithm 1 as an objective for the loop."""
+"""Training on episodes, as an objective for the loop."""
 
-from typing import Any
-
-import torch
 from accelerate import PartialState
 from torch import Tensor
 
 from ..data.episodes import Episode, EpisodeSampler
 from ..evaluation.features import EpisodeEncoder
 from .loop import Objective
+from .method import Method
 
 
 class EpisodeObjective(Objective):
-    """The mean query loss after adaptation. Step s always sees the same episodes, however many processes share them."""
+    """The method's mean loss. Step s always sees the same episodes, however many processes share them."""
 
-    def __init__(self, model: Any, encode: EpisodeEncoder, sampler: EpisodeSampler, tasks_per_step: int) -> None:
+    def __init__(self, method: Method, encode: EpisodeEncoder, sampler: EpisodeSampler, tasks_per_step: int) -> None:
         super().__init__()
-        self.model, self.encode, self.sampler, self.tasks_per_step = model, encode, sampler, tasks_per_step
+        self.model = method.model  # registered first, since a saved state names its weights "model.…"
+        self.method, self.encode, self.sampler, self.tasks_per_step = method, encode, sampler, tasks_per_step
         state = PartialState()
         self.rank, self.world_size = state.process_index, state.num_processes
         if tasks_per_step < self.world_size:
@@ -33,14 +32,12 @@ class EpisodeObjective(Objective):
 
     def forward(self, step: int) -> Tensor:
         episodes = self.episodes(step)
-        support, query = self.encode(episodes)
-        # Loss scaling does not reach the inner gradients, so in half precision they would underflow.
-        with torch.autocast(support.features.device.type, enabled=False):
-            loss = self.model.meta_loss(support, query)
+        loss = self.method.loss(*self.encode.tasks(episodes))
         return loss * len(episodes) * self.world_size / self.tasks_per_step
 
     def catch_up(self, step: int) -> None:
         # The rounding of a sentence's features depends on the batch in which it was first encoded.
         for earlier in range(step):
             if self.encode.has_room:
-                self.encode.features(self.episodes(earlier))
+                support, query = self.encode.tasks(self.episodes(earlier))
+                self.encode.features(support.words + query.words)

@@ -2,8 +2,9 @@
 
 import dataclasses
 import difflib
+import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +14,25 @@ from transformers import HfArgumentParser
 from ..data.report import InputError
 
 
-def parse_arguments(groups: Sequence[Any], argv: Sequence[str], description: str | None = None) -> tuple[Any, ...]:
-    """Return one dataclass for each group. The YAML file, if there is one, comes first. Flags override it."""
+def parse_arguments(
+    groups: Sequence[Any],
+    argv: Sequence[str],
+    description: str | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> tuple[Any, ...]:
+    """Return one dataclass for each group. YAML files come first. Each overrides the last, and flags override all."""
     parser = HfArgumentParser(
-        groups, description=description, usage="%(prog)s [CONFIG.yaml] [--flag VALUE ...]", allow_abbrev=False
+        groups, description=description, usage="%(prog)s [CONFIG.yaml ...] [--flag VALUE ...]", allow_abbrev=False
     )
-    flags = list(argv)
-    if flags and not flags[0].startswith("-"):
-        flags[:1] = _as_flags(Path(flags[0]), [field.name for group in groups for field in dataclasses.fields(group)])
+    parser.set_defaults(**defaults or {})
+    names = [field.name for group in groups for field in dataclasses.fields(group)]
+    files = list(itertools.takewhile(lambda word: not word.startswith("-"), argv))
+    flags = [*(flag for file in files for flag in _as_flags(Path(file), names)), *argv[len(files) :]]
     *parsed, unknown = parser.parse_args_into_dataclasses(
         flags, return_remaining_strings=True, look_for_args_file=False
     )
     if unknown:
-        raise InputError(
-            f"Unknown arguments: {' '.join(unknown)}. A config file goes first, and --help lists the flags."
-        )
+        raise InputError(f"Unknown arguments: {' '.join(unknown)}. Config files go first, and --help lists the flags.")
     return tuple(parsed)
 
 

@@ -21,7 +21,9 @@ def describe(result: MetaTrainingResult, output_dir: str) -> str:
                 f"  {name}: "
                 f"{change}{100 * score['f1']:.1f} ± {100 * score['ci95']:.1f} (micro {100 * score['micro_f1']:.1f})"
             )
-        lines += _tag_a_sentence(result)
+        lines += _tag_a_sentence(result) if result.method.makes_checkpoint else []
+    if not result.method.makes_checkpoint:
+        return "\n".join([*lines, f"The scores and the trained weights are in {output_dir}."])
     return "\n".join([*lines, f"The checkpoint is in {output_dir}."])
 
 

@@ -89,10 +89,12 @@ def fine_tune(
     settings: FineTuning,
     *,
     max_seconds: float = math.inf,
+    dtype: torch.dtype | None = None,
     output_dir: Path | None = None,
 ) -> None:
     """Train the tagger's encoder, head and context in place."""
-    objective = SupervisedObjective(model.to(accelerator.device), tokenizer, sentences, settings)
+    objective = SupervisedObjective(model, tokenizer, sentences, settings)
+    objective.autocast(model.device.type, dtype)
     encoder = [weight for weight in model.encoder.parameters() if weight.requires_grad]
     head = [weight for weight in (*model.head.parameters(), objective.context) if weight.requires_grad]
     groups = [{"params": encoder, "lr": settings.learning_rate}, {"params": head, "lr": settings.head_learning_rate}]

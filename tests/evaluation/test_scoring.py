@@ -10,6 +10,7 @@ from hf_fewshot_ner.evaluation.episodes import count_spans
 from hf_fewshot_ner.evaluation.features import EpisodeEncoder
 from hf_fewshot_ner.evaluation.scoring import score_predictions
 from hf_fewshot_ner.models.tags import tag_names
+from hf_fewshot_ner.training.method import Fewner
 
 WORDS = list("abcdefgh")
 GOLD = Example.from_words(WORDS, ["B-X", "B-X", "B-X", "I-X", "B-Y", "O", "O", "O"])
@@ -81,7 +82,7 @@ def test_episode_counts_equal_seqevals(base, examples, tmp_path):
 
     model, sampler = base.model, EpisodeSampler(examples, ways=2, other_entities="outside")
     episodes, encode = [sampler[index] for index in range(6)], EpisodeEncoder(base.model, base.tokenizer)
-    for episode, (correct, predicted, gold) in zip(episodes, count_spans(model, encode, episodes), strict=True):
+    for episode, (correct, predicted, gold) in zip(episodes, count_spans(Fewner(model), encode, episodes), strict=True):
         support, query = encode([episode])
         emissions = model.head.emissions(
             model.head.prepare(query.features, query.is_first), model.adapt_context(support, steps=8), 2

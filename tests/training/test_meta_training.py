@@ -14,6 +14,7 @@ from hf_fewshot_ner.training.parsing import parse_arguments
 from hf_fewshot_ner.training.summary import describe
 
 GROUPS = [EpisodeSettings, ModelArguments, RunArguments]
+CONFIGS = sorted((ROOT / "recipes" / "configs").glob("[!r]*.yaml"))  # the others are RDANER's
 # Finding every boundary and guessing among four types scores 0.25.
 CLEARLY_ABOVE_CHANCE = 0.6
 
@@ -88,7 +89,7 @@ def test_the_best_validated_weights_are_kept(toy_dir, tmp_path, monkeypatch):
     meta_train(toy_flags(toy_dir, tmp_path / "short", max_steps=4, num_validation_episodes=1, eval_steps=4))
     scores = iter([0.1, 0.9, 0.2, 0.0])
     monkeypatch.setattr(
-        "hf_fewshot_ner.training.meta_training.score_episodes",
+        "hf_fewshot_ner.training.meta_training.episode_scores",
         lambda *_, **__: dict.fromkeys(("f1", "ci95", "micro_f1"), next(scores)),
     )
     meta_train(toy_flags(toy_dir, tmp_path / "long", max_steps=6))
@@ -140,7 +141,7 @@ def test_a_missing_token_is_found_before_training(toy_dir, tmp_path, monkeypatch
     assert not (tmp_path / "run").exists()
 
 
-@pytest.mark.parametrize("config", sorted((ROOT / "recipes" / "configs").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_configs_parse_and_flags_override_them(config):
     _, _, run = parse_arguments(GROUPS, [str(config), "--max_steps", "7"])
     assert (run.max_steps, run.output_dir) == (7, f"outputs/{config.stem}")

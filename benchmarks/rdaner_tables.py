@@ -64,7 +64,8 @@ def summary(scores: list[dict[str, Any]]) -> str:
 def grouped(cells: dict[str, Any], kind: str) -> dict[tuple[str, ...], list[Any]]:
     names = [name for name in sorted(cells) if name.startswith(f"{kind}/")]
     groups = itertools.groupby(names, lambda name: tuple(name.split("/")[1:-1]))
-    return {key: [cells[name] for name in group] for key, group in groups}
+    runs = {key: [cells[name] for name in group] for key, group in groups}
+    return {key: runs[key] for key in sorted(runs, key=lambda key: (key[0], float(key[1])))}
 
 
 def stage(cell: dict[str, Any], name: str) -> dict[str, Any]:

@@ -1,0 +1,144 @@
+"""Compare few-shot methods on the same episodes: run the grid's unfinished cells, then print its tables and draw them.
+
+Flags that this script does not know go to every run of the recipe.
+"""
+
+import argparse
+import json
+import logging
+import shlex
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from accelerate import PartialState
+from common import CONFIGS, DOCS, RESULTS, hardware
+from comparison_report import draw, render
+
+from hf_fewshot_ner.baselines.registry import parse_run
+from hf_fewshot_ner.cli.messages import user_messages
+from hf_fewshot_ner.evaluation.counts import episode_scores
+from hf_fewshot_ner.evaluation.episodes import count_episodes
+from hf_fewshot_ner.evaluation.features import EpisodeEncoder
+from hf_fewshot_ner.models.atomic import atomic_file
+from hf_fewshot_ner.rdaner.stages import digest
+from hf_fewshot_ner.training.meta_training import MetaTrainingResult, meta_train
+from hf_fewshot_ner.training.processes import on_main_process
+
+logger = logging.getLogger("hf_fewshot_ner.benchmark")
+
+NO_TEST = ["--num_test_episodes", "0"]
+
+
+@dataclass
+class Cell:
+    """All that decides a result. A saved one is kept only while this is unchanged."""
+
+    scenario: dict[str, Any]
+    flags: list[str]
+    training: list[str]
+    testing: list[str]
+    tuning_steps: int | None
+
+
+class Runner:
+    def __init__(self, config: Path, cell: Cell, data_dir: Path, work_dir: Path) -> None:
+        self.config, self.cell, self.data_dir, self.work_dir = config, cell, data_dir, work_dir
+
+    def run(self, training: list[str], testing: list[str]) -> MetaTrainingResult:
+        """Runs that differ only in `testing` share a folder, and so train once."""
+        folder = self.work_dir / f"{self.config.stem}-{digest([self.cell.scenario, self.cell.flags, training])}"
+        places = {"data_dir": self.data_dir, "output_dir": folder, "feature_cache_dir": self.work_dir / "features"}
+        flags = [*self.cell.flags, *training, *testing, *(f"--{name}={path}" for name, path in places.items())]
+        data, model, run, arguments, method = parse_run([str(self.config), *flags])
+        # The encoder is in the feature cache already, and would take 400 MB in every folder.
+        run.save_thin = method.makes_checkpoint and "/" in model.model_name_or_path and model.freeze_encoder is None
+        return meta_train(data, model, run, arguments, method)
+
+    def dev_score(self, training: list[str], testing: list[str]) -> float:
+        result = self.run(training, [*testing, *NO_TEST])
+        encode = EpisodeEncoder(result.model, result.tokenizer, cache_dir=str(self.work_dir / "features"))
+        count, metric = result.builder.num_episodes("validation"), self.cell.scenario.get("metric_for_best_model", "f1")
+        samplers = result.builder.samplers("validation").values()
+        return statistics.mean(
+            episode_scores(count_episodes(result.method, encode, each, count))[metric] for each in samplers
+        )
+
+    def measure(self) -> dict[str, Any]:
+        short = ["--max_steps", str(self.cell.tuning_steps)] if self.cell.tuning_steps else []
+        trained = {flags: self.dev_score([*shlex.split(flags), *short], []) for flags in self.cell.training}
+        training = shlex.split(max(trained, key=trained.__getitem__, default=""))
+        if self.cell.testing:
+            self.run(training, NO_TEST)  # so that the checkpoint is chosen at the method's defaults
+        tested = {flags: self.dev_score(training, shlex.split(flags)) for flags in self.cell.testing}
+        testing = shlex.split(max(tested, key=tested.__getitem__, default=""))
+        result = self.run(training, testing)
+        return {
+            "cell": vars(self.cell),
+            "dev_scores": trained | tested,
+            "chosen": shlex.join([*training, *testing]),
+            "settings": result.progress["identity"],
+            "history": result.progress["history"],
+            "train_seconds": result.progress.get("seconds", 0.0),
+            "test_seconds": result.test_seconds,
+            "hardware": hardware(str(PartialState().device)),
+            "scores": result.scores,
+            "counts": result.counts,
+        }
+
+
+def write_result(path: Path, result: dict[str, Any]) -> None:
+    with atomic_file(path) as file:
+        rows = (f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in result.items())
+        file.write("{\n" + ",\n".join(rows) + "\n}\n")
+
+
+def run_grid(grid: dict[str, Any], args: argparse.Namespace, extra_flags: list[str]) -> None:
+    for name, table in grid["tables"].items():
+        for scenario, (method, row) in ((each, item) for each in table["scenarios"] for item in table["rows"].items()):
+            filters = (args.tables, name), (args.scenarios, scenario), (args.rows, method)
+            if any(wanted and value not in wanted for wanted, value in filters):
+                continue
+            config = CONFIGS / "scenarios" / f"{scenario}.yaml" if "." not in scenario else args.grid.parent / scenario
+            flags = shlex.split(f"{table['flags']} {grid['encoders'][row['encoder']]} {row.get('flags', '')}")
+            candidates = row.get("training", []), row.get("testing", [])
+            cell = Cell(
+                yaml.safe_load(config.read_text("utf-8")), flags + extra_flags, *candidates, table.get("tuning_steps")
+            )
+            path = args.output / name / config.stem / f"{method}.json"
+            if not (path.is_file() and json.loads(path.read_text("utf-8"))["cell"] == vars(cell)):
+                logger.info("Measuring %s on %s.", method, scenario)
+                result = Runner(config, cell, args.data_dir, args.work_dir).measure()
+                on_main_process(lambda path=path, result=result: write_result(path, result))  # type: ignore[misc]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--data_dir", type=Path, help="Without it, nothing is run, and the saved cells are shown.")
+    parser.add_argument("--grid", type=Path, default=Path(__file__).with_suffix(".yaml"))
+    for name in ("tables", "scenarios", "rows"):
+        parser.add_argument(f"--{name}", nargs="+", help="Run only these.")
+    parser.add_argument("--work_dir", type=Path, default=Path("outputs/comparison"))
+    parser.add_argument("--output", type=Path, default=RESULTS / "comparison")
+    parser.add_argument("--figure", type=Path, default=DOCS / "images" / "comparison.png")
+    args, extra_flags = parser.parse_known_args()
+    grid = yaml.safe_load(args.grid.read_text("utf-8"))
+    tables = grid["tables"].values()
+    known = {"tables": grid["tables"]} | {
+        key: [each for table in tables for each in table[key]] for key in ("scenarios", "rows")
+    }
+    for key, names in known.items():
+        if unknown := set(getattr(args, key) or ()) - set(names):
+            parser.error(f"{min(unknown)} is not among the {key} of {args.grid}.")
+    with user_messages():
+        if args.data_dir:
+            run_grid(grid, args, extra_flags)
+        if PartialState().is_main_process:
+            print(render(grid, args.output))
+            draw(grid, args.output, args.figure)
+
+
+if __name__ == "__main__":
+    main()

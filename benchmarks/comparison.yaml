@@ -1,0 +1,77 @@
+# The grid of comparison.py. A cell's flags are its scenario's config, then the table's, the encoder's and the row's.
+#
+# Candidates are chosen on dev episodes, in each scenario: `training` after short runs, and `testing` after the full one.
+
+encoders:
+  char_gru: >-
+    --model_name_or_path char_gru --word_vectors_file glove/glove.100d.subset.txt.gz --freeze_word_vectors
+    --dropout 0.1 --head_dropout 0
+  bert: --model_name_or_path google-bert/bert-base-cased
+  gpt2: --model_name_or_path openai-community/gpt2
+
+tables:
+  paper:
+    scenarios: [genia_bionlp13cg, genia_types]
+    flags: --max_steps 1000 --tasks_per_step 8 --eval_steps 250 --num_validation_episodes 100 --num_test_episodes 1000
+    tuning_steps: 100
+    reference: fewner
+    rows:
+      lm_crf_gpt2: &lm_crf
+        encoder: gpt2
+        flags: --method lm_crf --num_validation_episodes 50 --num_test_episodes 200
+        testing: [--adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2]
+      lm_crf_bert: {<<: *lm_crf, encoder: bert}
+      finetune:
+        encoder: char_gru
+        flags: --method finetune --num_validation_episodes 50 --num_test_episodes 200
+        testing: [--adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2, --adapt_learning_rate 3e-2]
+      protonet:
+        encoder: char_gru
+        flags: --method protonet
+        training: &rates [--learning_rate 8e-4, --learning_rate 3e-3]
+      maml:
+        encoder: char_gru
+        flags: --method maml --num_validation_episodes 50 --num_test_episodes 200
+        training: [--adapt_learning_rate 0.01, --adapt_learning_rate 0.03]
+        testing: [--adapt_steps 2, --adapt_steps 5, --adapt_steps 10]
+      snail: {encoder: char_gru, flags: --method snail, training: *rates}
+      fewner: {encoder: char_gru, flags: --head film, training: *rates}
+      per_type_bert: &per_type
+        encoder: bert
+        flags: --head per_type --learning_rate 1e-3 --metric_learning_rate 1e-4 --lr_scheduler_type linear
+        training: [--miss_margin 0, --miss_margin 3.5, --miss_margin 3.5 --sentence_weight 1.25]
+
+  ablations:
+    scenarios: [genia_bionlp13cg]
+    flags: >-
+      --max_steps 1000 --tasks_per_step 8 --eval_steps 250 --num_validation_episodes 100 --num_test_episodes 1000
+      --head film
+    reference: fewner
+    rows:
+      fewner: {encoder: char_gru}
+      concat: {encoder: char_gru, flags: --head concat}
+      no_char_cnn: {encoder: char_gru, flags: --num_char_filters 0}
+      inner_steps_4: {encoder: char_gru, flags: --train_inner_steps 4}
+      inner_steps_6: {encoder: char_gru, flags: --train_inner_steps 6}
+      inner_steps_8: {encoder: char_gru, flags: --train_inner_steps 8}
+      context_128: {encoder: char_gru, flags: --context_size 128}
+      context_512: {encoder: char_gru, flags: --context_size 512}
+      train_ways_3: {encoder: char_gru, flags: --train_ways 3}
+      train_ways_10: {encoder: char_gru, flags: --train_ways 10}
+      train_ways_15: {encoder: char_gru, flags: --train_ways 15}
+      first_order: {encoder: char_gru, flags: --first_order}
+
+  frozen:
+    scenarios: [few_nerd_inter, few_nerd_intra, crossner_science_literature, few_nerd_bionlp13cg]
+    flags: --max_steps 300 --tasks_per_step 4 --eval_steps 100 --num_validation_episodes 100 --num_test_episodes 1000
+    tuning_steps: 100
+    reference: per_type
+    rows:
+      protonet: {encoder: bert, flags: --method protonet, training: *rates}
+      structshot:
+        encoder: bert
+        flags: --method structshot
+        training: *rates
+        testing: [--transition_temperature 0.1, --transition_temperature 0.3, --transition_temperature 1]
+      film: {encoder: bert, flags: --head film, training: [--miss_margin 0, --miss_margin 3.5]}
+      per_type: *per_type

@@ -1,0 +1,80 @@
+"""A spaCy component that sets `doc.ents`. Every spaCy pipeline imports this file, so the model loads late."""
+
+import functools
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import minibatch
+
+logger = logging.getLogger(__name__)
+
+
+class NerComponent:
+    """Each entity's score is in `span._.score`."""
+
+    def __init__(self, model: str, threshold: float | None, device: str | None, overwrite_ents: bool) -> None:
+        self.model, self.threshold, self.device, self.overwrite_ents = model, threshold, device, overwrite_ents
+        self._has_warned = False
+        if not Span.has_extension("score"):
+            Span.set_extension("score", default=None)
+
+    @functools.cached_property
+    def tagger(self) -> Any:
+        """Loaded on first use, since `spacy.load` makes the component before it says where its files are."""
+        from .loading import load_any
+
+        tagger = load_any(self.model, device=self.device, threshold=self.threshold)
+        tagger.model.require_types()
+        return tagger
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
+        for docs in minibatch(stream, batch_size):
+            for doc, entities in zip(docs, self.tagger([doc.text for doc in docs]), strict=True):
+                self._set_entities(doc, entities)
+                yield doc
+
+    def _set_entities(self, doc: Doc, entities: list[dict[str, Any]]) -> None:
+        kept = [] if self.overwrite_ents else list(doc.ents)
+        taken = {token.i for span in kept for token in span}
+        for entity in sorted(entities, key=lambda entity: -entity["score"]):
+            span = doc.char_span(entity["start"], entity["end"], entity["entity_group"], alignment_mode="expand")
+            assert span is not None
+            if span.text != entity["word"] and not self._has_warned:
+                self._has_warned = True
+                logger.warning(
+                    "spaCy's tokens do not end where %r does, so it becomes %r. Other such entities are widened too, "
+                    "and of two in one token the surer is kept.",
+                    entity["word"],
+                    span.text,
+                )
+            if taken.isdisjoint(tokens := range(span.start, span.end)):
+                taken.update(tokens)
+                span._.score = entity["score"]
+                kept.append(span)
+        doc.set_ents(sorted(kept, key=lambda span: span.start))
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        self.tagger.save_pretrained(path)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        self.model = str(Path(path).resolve())
+        vars(self).pop("tagger", None)
+        return self
+
+
+@Language.factory(
+    "hf_fewshot_ner",
+    default_config={"threshold": None, "device": None, "overwrite_ents": True},
+    assigns=["doc.ents", "token.ent_type", "token.ent_iob"],
+)
+def make_component(
+    nlp: Language, name: str, model: str, threshold: float | None, device: str | None, overwrite_ents: bool
+) -> NerComponent:
+    return NerComponent(model, threshold, device, overwrite_ents)

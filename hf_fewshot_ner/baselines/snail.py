@@ -1,0 +1,105 @@
+"""SNAIL (Mishra et al. 2018): temporal convolutions and causal attention over the support words, then a query word.
+
+Every query word is the last step of a sequence of its own. All layers are causal, so the support words' states do not
+depend on it, and one pass serves the whole query set.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..evaluation.features import Tasks
+from ..models.batches import EncodedBatch
+from ..models.crf import Transitions
+from .layers import Baseline, LinearCrf, best_paths, crf_loss
+
+_FILTERS, _DILATIONS = 16, (1, 2, 4, 8, 16, 32, 64)
+_KEY_SIZE = _VALUE_SIZE = 64
+_MATCHING_SHARPNESS, _MATCHING_GAIN = 10.0, 6.0
+
+
+class DenseBlock(nn.Module):
+    """A gated causal convolution over a step and the one `dilation` before it."""
+
+    def __init__(self, width: int, dilation: int) -> None:
+        super().__init__()
+        self.dilation, self.added = dilation, _FILTERS
+        self.now, self.before = nn.Linear(width, 2 * _FILTERS), nn.Linear(width, 2 * _FILTERS, bias=False)
+
+    def forward(self, support: Tensor, query: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        earlier = nn.functional.pad(self.before(support), (0, 0, self.dilation, 0))
+        before_query = earlier.take_along_dim(lengths[:, None, None], dim=1)
+        return _gated(self.now(support) + earlier[:, : support.shape[1]]), _gated(self.now(query) + before_query)
+
+
+class AttentionBlock(nn.Module):
+    """Each step reads the steps before it."""
+
+    def __init__(self, width: int, key_size: int = _KEY_SIZE) -> None:
+        super().__init__()
+        self.added = _VALUE_SIZE
+        self.queries, self.keys = nn.Linear(width, key_size), nn.Linear(width, key_size, bias=False)
+        self.values = nn.Linear(width, _VALUE_SIZE)
+
+    def forward(self, support: Tensor, query: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        keys, values = self.keys(support), self.values(support)
+        is_word = torch.arange(support.shape[1], device=support.device) < lengths[:, None, None]
+        attend = nn.functional.scaled_dot_product_attention
+        for_support = attend(self.queries(support), keys, values, is_causal=True)
+        return for_support, attend(self.queries(query), keys, values, is_word)
+
+
+class Snail(Baseline):
+    """A support word comes with its tag, and a query word with zeros. A CRF reads the query words' last states."""
+
+    def __init__(self, model: Any, *arguments: Any) -> None:
+        super().__init__(model, *arguments)
+        self.num_tags = 2 * self.ways + 1
+        self.blocks: Any = nn.ModuleList([AttentionBlock(self.size + self.num_tags, self.size)])
+        width = self.size + self.num_tags + _VALUE_SIZE
+        for dilation in (*_DILATIONS, None) * 2:
+            self.blocks.append(DenseBlock(width, dilation) if dilation else AttentionBlock(width))
+            width += self.blocks[-1].added
+        self.classifier = LinearCrf(width, self.ways)
+        self._start_by_matching()
+
+    @torch.no_grad()
+    def _start_by_matching(self) -> None:
+        """From random weights, SNAIL takes very many episodes to find that it should copy similar words' tags."""
+        first, copied = self.blocks[0], min(self.num_tags, _VALUE_SIZE)
+        gain = math.sqrt(_MATCHING_SHARPNESS / math.sqrt(self.size))
+        for layer in (first.queries, first.keys):
+            layer.weight.copy_(gain * torch.eye(*layer.weight.shape))
+        first.values.weight[:copied], first.values.bias[:copied] = 0, 0
+        first.values.weight[:copied, self.size :] = torch.eye(copied, self.num_tags)
+        classes = (torch.arange(self.num_tags, device=first.values.weight.device) + 1) // 2
+        start = self.size + self.num_tags
+        self.classifier.weight[:, start : start + copied] = _MATCHING_GAIN * (classes[:, None] == classes[:copied])
+        self.classifier.weight[0] = 0
+
+    def loss(self, support: Tasks, query: Tasks) -> Tensor:
+        known, batch = support.encode_with(query)
+        return crf_loss(batch, *self(known, batch))
+
+    def adapt(self, support: Tasks) -> EncodedBatch:
+        return support.encode()
+
+    def tag(self, adapted: EncodedBatch, query: Tasks) -> Tensor:
+        return best_paths(batch := query.encode(), *self(adapted, batch))
+
+    def forward(self, known: EncodedBatch, batch: EncodedBatch) -> tuple[Tensor, Transitions]:
+        tags = known.labels[..., None] == torch.arange(self.num_tags, device=known.labels.device)
+        support = torch.cat([self.word_vectors(known), tags], -1)
+        query = nn.functional.pad(self.word_vectors(batch), (0, self.num_tags))
+        lengths = torch.bincount(known.word_index[known.mask] // support.shape[1])
+        for block in self.blocks:
+            for_support, for_query = block(support, query, lengths)
+            support, query = torch.cat([support, for_support], -1), torch.cat([query, for_query], -1)
+        return self.classifier(query, batch.num_types)
+
+
+def _gated(values: Tensor) -> Tensor:
+    signal, gate = values.chunk(2, -1)
+    return signal.tanh() * gate.sigmoid()

@@ -1,0 +1,10 @@
+# Intra-domain, cross-type: GENIA's 36 types, split 18 / 8 / 10.
+train_file: genia/corpus.conll.gz
+types_file: genia/types.json
+nested: innermost
+data_credit: GENIA 3.02, labelled by the GENIA Project, University of Tokyo (CC BY 3.0).
+
+sampler: greedy
+# With exclude, only four of the test types have enough sentences.
+other_entities: outside
+train_shots: [1]

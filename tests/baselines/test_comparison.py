@@ -1,0 +1,58 @@
+import json
+import shlex
+
+import comparison
+import pytest
+import yaml
+from helpers import ROOT, toy_flags
+
+from hf_fewshot_ner.baselines.registry import parse_run
+from hf_fewshot_ner.evaluation.counts import paired_difference
+
+
+def test_a_grid_chooses_on_dev_pairs_its_episodes_and_skips_finished_cells(
+    toy_dir, write, tmp_path, monkeypatch, capsys
+):
+    flags = shlex.join(flag for flag in toy_flags(toy_dir, None) if not flag.startswith("--data_dir"))
+    finetune = {"flags": "--method finetune --num_test_episodes 6", "testing": ["--adapt_steps 0", "--adapt_steps 10"]}
+    rows = {"protonet": {"flags": "--method protonet"}, "finetune": finetune}
+    table = {"scenarios": ["toy.yaml"], "flags": flags, "reference": "protonet"}
+    table["rows"] = {name: row | {"encoder": "gru"} for name, row in rows.items()}
+    write("toy.yaml", "sampler: greedy")
+    grid = write("grid.yaml", yaml.safe_dump({"encoders": {"gru": ""}, "tables": {"tiny": table}}))
+    places = f"--grid {grid} --data_dir {toy_dir} --work_dir {tmp_path} --output {tmp_path} --figure {tmp_path}/a.png"
+    monkeypatch.setattr("sys.argv", ["", *places.split()])
+    comparison.main()
+    printed = capsys.readouterr().out
+    own, reference = (json.loads((tmp_path / f"tiny/toy/{name}.json").read_text()) for name in ("finetune", "protonet"))
+    assert own["chosen"] == "--adapt_steps 10" and own["settings"]["seed"] == 0
+    mean, _ = paired_difference(own["counts"]["4way_1shot"], reference["counts"]["4way_1shot"])
+    assert f"| {100 * mean:+.1f} ±" in printed and (tmp_path / "a.png").is_file()
+
+    monkeypatch.setattr(comparison, "meta_train", lambda *_: 1 / 0)
+    comparison.main()
+    assert capsys.readouterr().out == printed
+    write("toy.yaml", "sampler: k_2k")
+    with pytest.raises(ZeroDivisionError):
+        comparison.main()
+
+
+def test_pairing_cancels_what_the_episodes_share():
+    better, worse = ([[correct + gain, 10, 10] for correct in range(9)] for gain in (1, 0))
+    assert paired_difference(better, worse[:5]) == pytest.approx((0.1, 0))
+    with pytest.raises(ValueError, match="same episodes"):
+        paired_difference([[1, 1, 1]], [[1, 1, 2]])
+
+
+def test_every_cell_of_the_published_grid_parses():
+    grid = yaml.safe_load((ROOT / "benchmarks" / "comparison.yaml").read_text())
+    for table in grid["tables"].values():
+        budgets = set()
+        for index, row in enumerate([*table["rows"].values()]):
+            config = ROOT / "recipes/configs/scenarios" / f"{table['scenarios'][index % len(table['scenarios'])]}.yaml"
+            parts = [table["flags"], grid["encoders"][row["encoder"]], row.get("flags", "")]
+            run = parse_run([str(config), *" ".join(parts + row.get("training", []) + row.get("testing", [])).split()])[
+                2
+            ]
+            budgets.add(run.max_steps * run.tasks_per_step)
+        assert len(budgets) == 1
