@@ -29,8 +29,6 @@ from hf_fewshot_ner.training.processes import on_main_process
 
 logger = logging.getLogger("hf_fewshot_ner.benchmark")
 
-NO_TEST = ["--num_test_episodes", "0"]
-
 
 @dataclass
 class Cell:
@@ -47,7 +45,7 @@ class Runner:
     def __init__(self, config: Path, cell: Cell, data_dir: Path, work_dir: Path) -> None:
         self.config, self.cell, self.data_dir, self.work_dir = config, cell, data_dir, work_dir
 
-    def run(self, training: list[str], testing: list[str]) -> MetaTrainingResult:
+    def run(self, training: list[str], testing: list[str], *, scores_test: bool = False) -> MetaTrainingResult:
         """Runs that differ only in `testing` share a folder, and so train once."""
         folder = self.work_dir / f"{self.config.stem}-{digest([self.cell.scenario, self.cell.flags, training])}"
         places = {"data_dir": self.data_dir, "output_dir": folder, "feature_cache_dir": self.work_dir / "features"}
@@ -55,10 +53,10 @@ class Runner:
         data, model, run, arguments, method = parse_run([str(self.config), *flags])
         # The encoder is in the feature cache already, and would take 400 MB in every folder.
         run.save_thin = method.makes_checkpoint and "/" in model.model_name_or_path and model.freeze_encoder is None
-        return meta_train(data, model, run, arguments, method)
+        return meta_train(data, model, run, arguments, method, scores_test=scores_test)
 
     def dev_score(self, training: list[str], testing: list[str]) -> float:
-        result = self.run(training, [*testing, *NO_TEST])
+        result = self.run(training, testing)
         encode = EpisodeEncoder(result.model, result.tokenizer, cache_dir=str(self.work_dir / "features"))
         count, metric = result.builder.num_episodes("validation"), self.cell.scenario.get("metric_for_best_model", "f1")
         samplers = result.builder.samplers("validation").values()
@@ -71,10 +69,10 @@ class Runner:
         trained = {flags: self.dev_score([*shlex.split(flags), *short], []) for flags in self.cell.training}
         training = shlex.split(max(trained, key=trained.__getitem__, default=""))
         if self.cell.testing:
-            self.run(training, NO_TEST)  # so that the checkpoint is chosen at the method's defaults
+            self.run(training, [])  # so that the checkpoint is chosen at the method's defaults
         tested = {flags: self.dev_score(training, shlex.split(flags)) for flags in self.cell.testing}
         testing = shlex.split(max(tested, key=tested.__getitem__, default=""))
-        result = self.run(training, testing)
+        result = self.run(training, testing, scores_test=True)
         return {
             "cell": vars(self.cell),
             "dev_scores": trained | tested,

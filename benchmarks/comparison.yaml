@@ -59,7 +59,7 @@ tables:
       train_ways_3: {encoder: char_gru, flags: --train_ways 3}
       train_ways_10: {encoder: char_gru, flags: --train_ways 10}
       train_ways_15: {encoder: char_gru, flags: --train_ways 15}
-      first_order: {encoder: char_gru, flags: --first_order}
+      first_order: {encoder: char_gru, flags: --first_order true}
 
   frozen:
     scenarios: [few_nerd_inter, few_nerd_intra, crossner_science_literature, few_nerd_bionlp13cg]

@@ -41,7 +41,9 @@ def simulate(base: NerPipeline, task: Task, split: str, seed: int) -> dict[str, 
     for total in BATCHES:
         batch = suggest(tagger, bare(pool), count=total - len(chosen), exclude=chosen, seed=seed)
         # A few sentences are cut elsewhere once their labels are gone. Then the whole one is revealed.
-        chosen += [labels.get(text_key(new.text)) or next(each for each in pool if new.text in each.text) for new in batch]
+        chosen += [
+            labels.get(text_key(new.text)) or next(each for each in pool if new.text in each.text) for new in batch
+        ]
         tagger = base.adapt(chosen)
         if total in SCORED:
             equal = next(count for count in range(len(pool)) if words(pool[:count]) >= words(chosen))

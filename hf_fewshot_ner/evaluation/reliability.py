@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from ..models.calibration import logits, sigmoid
+from ..models.calibration import chances, logits, sigmoid
 
 _BINS = 10
-# How far a tagger's slope and bias are expected to lie from the usual ones.
-_PRIOR_SPREAD = np.array([0.15, 0.5])
+# How far a tagger's slope, its bias and the logit of its ceiling are expected to lie from the usual ones.
+_PRIOR_SPREAD = np.array([0.15, 0.5, 0.5])
 _LEAST_SLOPE = 0.05
 
 
@@ -37,13 +37,16 @@ def reliability(outcomes: Outcomes) -> dict[str, Any]:
 
 
 def fit_calibration(outcomes: Outcomes, usual: Sequence[float]) -> list[float]:
-    """Return the most probable slope and bias. With few spans they stay near the usual ones."""
-    inputs = np.stack([logits(outcomes.scores), np.ones(len(outcomes.scores))], 1)
+    """Return the most probable slope, bias and ceiling. With few spans they stay near the usual ones."""
+    start = np.array([*usual[:2], *logits(usual[2:])])
 
-    def loss_and_gradient(values: np.ndarray) -> tuple[float, np.ndarray]:
-        mapped, offsets = inputs @ values, (values - usual) / _PRIOR_SPREAD
-        loss = (np.logaddexp(0, mapped) - outcomes.is_right * mapped).sum() + offsets @ offsets / 2
-        return loss, (sigmoid(mapped) - outcomes.is_right) @ inputs + offsets / _PRIOR_SPREAD
+    def calibration(values: np.ndarray) -> list[float]:
+        return [*values[:2].tolist(), float(sigmoid(values[2]))]
+
+    def loss(values: np.ndarray) -> float:
+        right = chances(outcomes.scores, calibration(values))
+        likelihoods = np.where(outcomes.is_right, right, 1 - right).clip(min=1e-12)
+        return np.square((values - start) / _PRIOR_SPREAD).sum() / 2 - np.log(likelihoods).sum()
 
     # A positive slope keeps the spans in their order.
-    return minimize(loss_and_gradient, usual, jac=True, bounds=[(_LEAST_SLOPE, None), (None, None)]).x.tolist()
+    return calibration(minimize(loss, start, bounds=[(_LEAST_SLOPE, None), (None, None), (None, None)]).x)

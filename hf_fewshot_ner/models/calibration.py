@@ -19,9 +19,14 @@ def sigmoid(values: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(values / 2)) / 2
 
 
+def chances(probabilities: Sequence[float] | np.ndarray, calibration: Sequence[float]) -> np.ndarray:
+    """Platt scaling under a ceiling, since some of a tagger's surest spans are wrong however sure it is."""
+    slope, bias, ceiling = calibration
+    return ceiling * sigmoid(slope * logits(probabilities) + bias)
+
+
 def calibrated(spans: list[ScoredSpan], calibration: Sequence[float] | None) -> list[ScoredSpan]:
     if not calibration:
         return spans
-    slope, bias = calibration
-    scores = sigmoid(slope * logits([span.score for span in spans]) + bias)
+    scores = chances([span.score for span in spans], calibration)
     return [span._replace(score=score) for span, score in zip(spans, scores.tolist(), strict=True)]

@@ -34,7 +34,7 @@ class FewShotNerConfig(PreTrainedConfig):
         calibrate_on_support: The head is untrained, and takes its feature statistics from each task's examples.
         entity_types: The adapted tagger's types; None before adaptation.
         threshold: The least score of an entity that the pipeline returns.
-        score_calibration: The slope and the bias that map the logit of a span's CRF probability to that of its score.
+        score_calibration: The slope, the bias and the ceiling that map a span's CRF probability to its score.
         sentence_digests: Short hashes of the sentences adapted on, to notice them in a test set. A push omits them.
         onnx_encoder: Set in an ONNX export, whose encoder is in encoder.onnx.
         card: What the model card says of data, settings and scores.

@@ -62,7 +62,7 @@ class RdanerArguments:
     round_epochs: float = option(2.0, "Passes over the seed and the pool in each later round.")
     seed_repeats: int = option(3, "How often the seed occurs in each of those passes.")
     weak_label_rule: str = option("unlabelled", "What becomes of a doubtful word. The paper's is `outside`.", RULES)
-    thresholds: list[float] = option([0.7], "θ. Of several, round 1 tries each, and the best on dev is kept.")
+    thresholds: list[float] = option([0.5], "θ. Of several, round 1 tries each, and the best on dev is kept.")
 
     data_credit: str | None = option(None, "What the model card says of the data's origin and licence.")
     license: str | None = option(None, "The model card's licence identifier.")

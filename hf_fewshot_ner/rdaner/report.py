@@ -59,7 +59,7 @@ class RdanerResult:
         if self.chosen and self.chosen is not self.round_0:
             remarks.append(f"The tagger is that of {self.chosen.name.replace('_', ' ')}, the best on dev.")
         elif self.chosen:
-            reason = "No round beat round 0 on dev" if self.sweep else "No round of bootstrapping ran"
+            reason = "No round beat round 0 on dev" if self.sweep else "No later round was trained"
             remarks.append(f"{reason}, so the tagger is that of round 0, trained on the seed alone.")
         return remarks
 

@@ -9,7 +9,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from ..models.batches import encoder_words
-from ..models.crf import IMPOSSIBLE, marginals, viterbi
+from ..models.crf import marginals, viterbi
 from ..models.decoding import ScoredSpan, decode
 from ..models.example import Entity, Example
 from ..training.processes import map_in_shards
@@ -23,15 +23,14 @@ class Guess:
     """A tagger's best labelling of one sentence.
 
     Attributes:
-        marginal: Each word's probability of its tag, by the CRF.
-        softmax: The same from the word's emissions alone, which is the paper's confidence.
+        marginal: Each word's probability of its tag, by the CRF. The paper takes the softmax of the emissions, but a
+            CRF that is trained under constraints spreads an entity's evidence over its words, so that would lose most.
     """
 
     sentence: Example
     types: Sequence[str]
     spans: list[ScoredSpan]
     marginal: np.ndarray
-    softmax: np.ndarray
 
     def labelled(self, rule: str, threshold: float, span_threshold: float | None = None) -> Example:
         """An entity is kept or doubted as a whole, so the result always holds valid spans.
@@ -41,7 +40,7 @@ class Guess:
         """
         words, least = self.sentence.words, threshold if span_threshold is None else span_threshold
         if rule == "outside":
-            kept = [span for span in self.spans if self.softmax[span.start : span.end].min() >= least]
+            kept = [span for span in self.spans if self.marginal[span.start : span.end].min() >= least]
             is_doubtful = np.zeros(len(words), dtype=bool)
         else:
             kept = [span for span in self.spans if span.score >= least]
@@ -77,16 +76,6 @@ def guess_from_emissions(tagger: Any, sentences: Sequence[Example], chains: Sequ
     emissions, lengths = pad_sequence(list(chains), batch_first=True), torch.tensor([len(chain) for chain in chains])
     mask = (torch.arange(emissions.shape[1]) < lengths[:, None]).to(emissions.device)
     path = viterbi(emissions, mask, transitions).clamp(min=0)[..., None]
-    # Training never lowers the emission of a tag that the CRF forbids there, so only the allowed tags compete.
-    moves = torch.cat([transitions.start.expand(len(path), 1, -1), transitions.between[path[:, :-1, 0]]], 1)
-    softmax = emissions.masked_fill(moves < IMPOSSIBLE / 2, -torch.inf).softmax(-1)
-    by_crf, by_softmax = (
-        probabilities.gather(2, path)[..., 0].cpu().numpy()
-        for probabilities in (marginals(emissions, mask, transitions), softmax)
-    )
-    return [
-        Guess(sentence, tagger.entity_types, spans, by_crf[row, :length].copy(), by_softmax[row, :length].copy())
-        for row, (sentence, spans, length) in enumerate(
-            zip(sentences, decode(chains, transitions), lengths, strict=True)
-        )
-    ]
+    confidence = marginals(emissions, mask, transitions).gather(2, path)[..., 0].cpu().numpy()
+    rows = zip(sentences, decode(chains, transitions), confidence, strict=True)
+    return [Guess(each, tagger.entity_types, spans, row[: len(each.words)].copy()) for each, spans, row in rows]

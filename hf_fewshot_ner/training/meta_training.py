@@ -66,7 +66,10 @@ def meta_train(
     run: RunArguments,
     method_arguments: MethodArguments | None = None,
     method_class: type[Method] = Fewner,
+    *,
+    scores_test: bool = True,
 ) -> MetaTrainingResult:
+    """Without `scores_test`, the test sentences are still set aside, so the run can be scored later."""
     method_arguments = method_arguments or MethodArguments()
     if (run.push_to_hub or run.save_thin) and not method_class.makes_checkpoint:
         raise InputError(f"The method {method_arguments.method} makes no checkpoint to save thin or to push.")
@@ -127,7 +130,7 @@ def meta_train(
     validation_encoder = test_encoder = new_encoder()  # frees the cached features
 
     test_started = time.process_time()
-    counts = _count(method, test_encoder, builder, "test")
+    counts = _count(method, test_encoder, builder, "test") if scores_test else {}
     test_seconds, scores = time.process_time() - test_started, _scores(counts)
     model.config.card = _card_facts(builder, model.config, run, progress["best_step"], scores)
     before = {}

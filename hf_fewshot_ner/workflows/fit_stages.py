@@ -29,10 +29,10 @@ from .fit_evidence import Candidate, Evidence, Expectation
 logger = logging.getLogger(__name__)
 
 # These and the settings below were measured on dev files. docs/results.md has the figures.
-ADAPTED = Expectation(0.0, 0.0, (0.7, -0.2))
-RETYPED = Expectation(0.03, 0.025, (0.45, -0.55))
+ADAPTED = Expectation(0.0, 0.0, (0.8, 0.0, 0.95))
+RETYPED = Expectation(0.03, 0.025, (0.5, -0.4, 0.94))
 SELF_TRAINED = Expectation(0.0, 0.015, RETYPED.calibration)
-FINE_TUNED = Expectation(0.005, 0.015, (0.5, -0.75))
+FINE_TUNED = Expectation(0.005, 0.015, (0.55, -0.6, 0.94))
 AFTER_MLM = Expectation(0.0, 0.015, FINE_TUNED.calibration)
 
 # Doubt about `O` is what costs recall. An entity's own probability is split among the types, so less is asked of it.

@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 # Both keep reading and scoring to a small share of the budget.
 _POOL_SENTENCES_PER_MINUTE, _DEV_SENTENCES_PER_MINUTE = 2500, 100
+_USUAL_THRESHOLD = 0.9
 
 
 def fit(
@@ -117,6 +118,8 @@ class _Run:
             self.best.tagger = self.stages.learn_held_out(self.best)
             self._record("learning the held-out examples", started, {"kept": True})
         self._publish()
+        if (ceiling := self.evidence.calibration(self.best)[-1]) < _USUAL_THRESHOLD:
+            logger.warning("Even its surest entities are often wrong, so no score will be above %.2f.", ceiling)
 
     def _record(self, name: str, started: float, facts: dict[str, Any]) -> None:
         self.records.append({"stage": name, **facts, "seconds": round(time.monotonic() - started, 1)})

@@ -13,6 +13,6 @@ mlm_dir: outputs/mlm_computer_science
 score_base_model: true
 
 seed_epochs: 10
-round_epochs: 2
+round_epochs: 1
 max_rounds: 2
 patience: 2

@@ -29,7 +29,7 @@ def test_a_grid_chooses_on_dev_pairs_its_episodes_and_skips_finished_cells(
     mean, _ = paired_difference(own["counts"]["4way_1shot"], reference["counts"]["4way_1shot"])
     assert f"| {100 * mean:+.1f} ±" in printed and (tmp_path / "a.png").is_file()
 
-    monkeypatch.setattr(comparison, "meta_train", lambda *_: 1 / 0)
+    monkeypatch.setattr(comparison, "meta_train", lambda *_, **__: 1 / 0)
     comparison.main()
     assert capsys.readouterr().out == printed
     write("toy.yaml", "sampler: k_2k")

@@ -61,7 +61,7 @@ def test_mamls_gradient_is_second_order_in_the_whole_network(encoder, request, e
     tagger = request.getfixturevalue(encoder)
     model = copy.deepcopy(tagger.model).double().requires_grad_(True)
     model.config.update({"freeze_encoder": False, "train_inner_steps": 2})
-    maml = Maml(model, MethodArguments(adapt_learning_rate=0.05), 2).double().eval()
+    maml = Maml(model, MethodArguments(adapt_learning_rate=0.05, adapt_steps=2), 2).double().eval()
     tasks, weights = tasks_of(tagger, examples, model), list(maml.shared_weights().values())
     torch.manual_seed(0)
     direction = [torch.randn_like(weight) for weight in weights]

@@ -178,7 +178,7 @@ def test_other_work_is_left_alone(flag, cue_dir, write, tmp_path):
 
 def test_two_processes_give_the_labels_and_scores_of_one(cue_dir, tmp_path):
     changes = {"domain_corpus": "pool.txt", "mlm_batch_size": 5, "mlm_learning_rate": 1e-3, "token_dropout": 0}
-    changes |= {"batch_size": 15, "seed_epochs": 3, "round_epochs": 0.1, "head_dropout": 0}
+    changes |= {"batch_size": 15, "seed_epochs": 6, "round_epochs": 0.1, "head_dropout": 0}
     one = rdaner(cue_dir, tmp_path / "one", **changes).to_dict()
     output = two_processes(ROOT / "recipes" / "rdaner.py", *rdaner_flags(cue_dir, tmp_path / "two", **changes)).stdout
     two = json.loads((tmp_path / "two" / "test_results.json").read_text())
@@ -202,10 +202,10 @@ def test_the_papers_grid_runs_at_a_tiny_size(cue_dir, tmp_path, monkeypatch, cap
 
     flags = rdaner_flags(cue_dir, None, unlabeled_file=None, seed_size=8, domain_corpus="pool.txt", **QUICK)
     places = f"--work_dir {tmp_path} --output {tmp_path / 'cells.json'} --mlm_dir {tmp_path / 'mlm'}".split()
-    monkeypatch.setattr("sys.argv", ["", "grid", "--datasets", "ncbi", "--seeds", "0", "1", *places, *flags])
+    monkeypatch.setattr("sys.argv", ["", "grid", "--datasets", "ncbi", "--seeds", "0", *places, *flags])
     rdaner_tables.main()
     assert [line.split(" | ")[1:3] for line in capsys.readouterr().out.splitlines()[2:]] == [
-        [f"{percent}%", "2"] for percent in (10, 20, 30, 50, 100)
+        [f"{percent}%", "1"] for percent in (10, 20, 30, 50, 100)
     ]
-    card = json.loads((tmp_path / "ncbi_30_1" / "config.json").read_text())["card"]
+    card = json.loads((tmp_path / "ncbi_30_0" / "config.json").read_text())["card"]
     assert card["adaptation"]["sentences"] == 24

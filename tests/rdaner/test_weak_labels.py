@@ -11,13 +11,12 @@ GUESS = Guess(
     ["X", "Y"],
     [ScoredSpan(0, 2, 0, 0.9), ScoredSpan(3, 5, 1, 0.5)],
     marginal=np.array([0.95, 0.9, 0.6, 0.9, 0.6, 0.99, 0.4]),
-    softmax=np.array([0.95, 0.6, 0.6, 0.9, 0.8, 0.99, 0.4]),
 )
 
 
 def test_the_papers_rule_makes_a_broken_span_outside():
     labelled = GUESS.labelled("outside", 0.7)
-    assert labelled.tags() == ["O", "O", "O", "B-Y", "I-Y", "O", "O"] and not labelled.unlabelled
+    assert labelled.tags() == ["B-X", "I-X", "O", "O", "O", "O", "O"] and not labelled.unlabelled
 
 
 def test_our_rule_leaves_doubtful_words_and_whole_spans_unlabelled():

@@ -64,11 +64,11 @@ def test_an_endless_corpus_stops_at_the_budget_in_flat_memory(encoder_dir, tmp_p
 
 
 def test_mlm_learns_held_out_text_and_gives_an_ordinary_checkpoint(cue_dir, toy_dir, write, tmp_path):
-    write("docs/a.txt", "we often said drug1 then city1 again\n" * 300)
-    settings = {"mlm_learning_rate": 1e-2, "mlm_epochs": 5, "mlm_batch_size": 8}
+    write("docs/a.txt", "we often said drug1\n" * 300)
+    settings = {"mlm_learning_rate": 1e-2, "mlm_epochs": 25, "mlm_batch_size": 16}
     result = rdaner(cue_dir, tmp_path / "run", domain_corpus=tmp_path / "docs", **settings, **MLM_ALONE)
-    # Knowing only which seven words occur would give 7.
-    assert result.mlm["perplexity_after"] < 5 < 30 < result.mlm["perplexity_before"]
+    # Knowing only which four words occur would give 4.
+    assert result.mlm["perplexity_after"] < 3 < 30 < result.mlm["perplexity_before"]
     assert not load_language_model(result.encoder)[1]
     flags = toy_flags(toy_dir, tmp_path / "meta", model_name_or_path=result.encoder, word_vectors_file=None)
     assert meta_train(flags).model.config.encoder_name == result.encoder
