@@ -27,7 +27,8 @@ class AdaptsWeights(Baseline):
     def forward(self, tasks: Tasks, encoded: EncodedBatch | None) -> tuple[EncodedBatch, Tensor, Transitions]:
         # Past the cache, whose features are those of the shared weights.
         batch = encoded or make_batch(tasks.sentences, tasks.types, tasks.encoder.word_encoder(tasks.words))
-        return batch, *self.classifier(self.word_vectors(batch), batch.num_types)
+        emissions, transitions = self.classifier(self.word_vectors(batch), batch.num_types)
+        return batch, emissions, transitions
 
     def shared_weights(self) -> Weights:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}

@@ -87,7 +87,8 @@ class Snail(Baseline):
         return support.encode()
 
     def tag(self, adapted: EncodedBatch, query: Tasks) -> Tensor:
-        return best_paths(batch := query.encode(), *self(adapted, batch))
+        batch = query.encode()
+        return best_paths(batch, *self(adapted, batch))
 
     def forward(self, known: EncodedBatch, batch: EncodedBatch) -> tuple[Tensor, Transitions]:
         tags = known.labels[..., None] == torch.arange(self.num_tags, device=known.labels.device)

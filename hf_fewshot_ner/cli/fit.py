@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("fit runs in one process. For several, use recipes/rdaner.py.")
     examples = read_training_examples(arguments)
     is_dev = {Path(file).resolve() for file in arguments.dev or ()}
-    dev_flags = argparse.Namespace(**vars(arguments) | {"labelled_for": [], "mid_word": "keep"})
+    dev_flags = argparse.Namespace(**vars(arguments) | {"labelled_for": []})
     dev = read_labelled(arguments.dev, dev_flags) if arguments.dev else None
     labelled, output = is_dev | {Path(file).resolve() for file in arguments.examples}, arguments.output.resolve()
 

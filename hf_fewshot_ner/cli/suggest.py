@@ -43,7 +43,10 @@ def run(arguments: argparse.Namespace) -> None:
     output, inputs = arguments.output, [*arguments.inputs, *arguments.exclude]
     if output:
         check_file(output, inputs, overwrite=arguments.overwrite)
-    corpus = Corpus(arguments.inputs, row_reader(arguments), arguments.skip_bad)
+    not_text = {path.resolve() for path in (*arguments.exclude, output) if path}
+    corpus = Corpus(
+        arguments.inputs, row_reader(arguments), arguments.skip_bad, lambda file: file.resolve() in not_text
+    )
     corpus.check()
     excluded = [text for path in arguments.exclude for text in _texts(path)]
 

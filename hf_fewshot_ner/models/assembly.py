@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 STARTER = Path(__file__).parent.parent / "starter"
 # Chosen with the starter's, on the same development files.
-PER_TYPE_DEFAULTS = {
+PER_TYPE_DEFAULTS: dict[str, Any] = {
     "inner_learning_rate": 0.04,
     "train_inner_steps": 3,
     "eval_inner_steps": 8,

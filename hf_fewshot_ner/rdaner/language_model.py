@@ -50,7 +50,12 @@ def domain_language_model(
 
         settings = dataclasses.asdict(arguments) | {"seed": seed, "mixed_precision": accelerator.mixed_precision}
         del settings["mlm_max_tokens"]  # it matters only if it changes the corpus
-        return run_stage(folder, {"model": checkpoint_digest(name), "domain_corpus": corpus.digest} | settings, work)
+        return run_stage(
+            folder,
+            {"model": checkpoint_digest(name), "domain_corpus": corpus.digest} | settings,
+            work,
+            is_intact=(folder / "config.json").is_file,
+        )
     finally:
         if accelerator.is_main_process:
             path.unlink(missing_ok=True)

@@ -70,7 +70,12 @@ class Rounds:
 
         inputs = {"model": checkpoint_digest(encoder), "labels": _examples_digest(sentences)}
         others = {"head_dropout": run.head_dropout, "mixed_precision": self.accelerator.mixed_precision}
-        return run_stage(self.folder(name), inputs | dataclasses.asdict(settings) | others, work)
+        return run_stage(
+            self.folder(name),
+            inputs | dataclasses.asdict(settings) | others,
+            work,
+            is_intact=(self.folder(name) / "model.safetensors").is_file,
+        )
 
     def score(self, name: str, split: str) -> dict[str, Any]:
         examples = getattr(self.inputs, split)

@@ -1,7 +1,5 @@
 """Choose which tokens a masked language model must predict, and hide them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 MASKING_UNITS = ("subword", "word", "span")
@@ -29,7 +27,7 @@ def choose_targets(
 
 
 def hide(
-    ids: np.ndarray, targets: np.ndarray, mask_id: int, text_ids: Sequence[int], random: np.random.RandomState
+    ids: np.ndarray, targets: np.ndarray, mask_id: int, text_ids: np.ndarray, random: np.random.RandomState
 ) -> np.ndarray:
     """Return the model's input. `text_ids` are those that may stand in for a target."""
     draws = random.random_sample(ids.shape)

@@ -112,8 +112,10 @@ class Stages:
     def fine_tune(self, best: Candidate) -> Candidate:
         """Train the encoder too, from the best head so far. One trial is all that there is time for."""
         self._require_judges(best)
+        if best.expectation is ADAPTED:  # the weak labels did not help
+            self._weak = []
         share = 0.3 if _words(self.pool) >= _LEAST_MLM_WORDS else 0.7
-        return self._fine_tuned(best.trial_taggers[0], share, FINE_TUNED, uses_weak=best.expectation is not ADAPTED)
+        return self._fine_tuned(best.trial_taggers[0], share, FINE_TUNED)
 
     def mlm_and_fine_tune(self, best: Candidate) -> Candidate:
         if _words(self.pool) < _LEAST_MLM_WORDS:
@@ -136,7 +138,7 @@ class Stages:
         model = copy.deepcopy(self.base.model)
         model.encoder.load_state_dict(language_model.base_model.state_dict(), strict=False)  # less the unread layers
         tagger = self._pipeline(model).adapt(self.evidence.trials[0].train)
-        return self._fine_tuned(tagger, 0.65, AFTER_MLM, uses_weak=best.expectation is not ADAPTED)
+        return self._fine_tuned(tagger, 0.65, AFTER_MLM)
 
     def learn_held_out(self, best: Candidate) -> Any:
         """Return a fine-tuned tagger that has also learned from the examples that judged it."""
@@ -155,14 +157,14 @@ class Stages:
         if not best.trial_taggers:
             raise Skipped("no time")
 
-    def _fine_tuned(self, tagger: Any, share: float, expectation: Expectation, *, uses_weak: bool) -> Candidate:
+    def _fine_tuned(self, tagger: Any, share: float, expectation: Expectation) -> Candidate:
         trial = self.evidence.trials[0]
         seconds = share * self.seconds_left - 2 * self._seconds_per_word * _words(trial.held_out)
         words = seconds / (_TRAINING_COST * self._seconds_per_word)
         if words < _words(trial.train):
             raise Skipped("no time")
         gold = trial.train * min(_GOLD_PASSES, int(words / _words(trial.train)))
-        weak = _first_words(self._weak if uses_weak else [], words - _words(gold))
+        weak = _first_words(self._weak, words - _words(gold))
         tuned = self._trained(tagger, gold + weak, _FINE_TUNING, seconds / self.seconds_left)
         candidate = Candidate(tuned, expectation)
         candidate.add_trial(tuned, trial)

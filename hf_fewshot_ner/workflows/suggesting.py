@@ -102,10 +102,11 @@ def _cover(vectors: list[Tensor], weights: list[Tensor], pool: Sequence[Example]
     """Greedy facility location, over target words that are drawn by their weights."""
     every_weight = torch.cat(weights).double().numpy()
     draws = np.random.RandomState(seed % 2**32).multinomial(_TARGET_WORDS, every_weight / every_weight.sum())
-    targets, importance = torch.cat(vectors)[draws > 0].float(), torch.from_numpy(draws[draws > 0]).float()
+    importance = torch.from_numpy(draws).float()
+    targets, importance = torch.cat(vectors)[importance > 0].float(), importance[importance > 0]
     nearness = torch.stack([(words.float() @ targets.T).amax(0) for words in vectors])  # [sentences, targets]
     costs = torch.tensor([len(sentence.words) for sentence in pool]) ** _LENGTH_POWER
-    covered, chosen = torch.zeros(len(targets)), []
+    covered, chosen = torch.zeros(len(targets)), list[int]()
     for _ in range(min(count, len(pool))):
         gains = (nearness - covered).relu() @ importance / costs
         gains[chosen] = -1
