@@ -42,3 +42,18 @@ def test_the_recipe_learns_unseen_types_from_the_sample(tmp_path):
     before, after = re.findall(r"5shot: before adaptation ([\d.]+), after ([\d.]+)", result.stdout)[0]
     assert float(before) < 25 and float(after) > 60
     assert json.loads((tmp_path / "test_results.json").read_text())["5way_5shot"].keys() == {"f1", "ci95", "micro_f1"}
+
+
+def test_the_language_model_knows_a_mention_by_its_types_name(starter, examples):
+    from hf_fewshot_ner.rdaner.retyping import Retyper
+    from hf_fewshot_ner.training.mlm import load_language_model
+
+    tagger = starter.adapt(examples)
+    retyper = Retyper(load_language_model(tagger.model.config.encoder_name)[0], tagger, tagger.entity_types)
+    names = retyper.describe(tagger, examples).names
+    guessed = [tagger.entity_types[index] for index in (names - names.mean(0)).argmax(1)]
+    right = [
+        guess == entity.type
+        for guess, entity in zip(guessed, (e for each in examples for e in each.entities), strict=True)
+    ]
+    assert sum(right) >= 9 and len(right) == 11

@@ -12,6 +12,8 @@ VARIED = [*TEXTS, "", "Oslo", "They moved to New York with insulin " * 30]
 @pytest.mark.parametrize("name", ["tagger", "gru_tagger"])
 def test_the_float32_export_gives_the_same_entities_and_scores(name, request, tmp_path):
     tagger = request.getfixturevalue(name)
+    tagger = NerPipeline(tagger.model, tagger.tokenizer, device="cpu", threshold=0.1)  # which copies the config
+    tagger.model.config.set_score_calibration([0.5, 0.2, 0.9])
     export_onnx(tagger, tmp_path / "onnx")
     OnnxNerPipeline.from_pretrained(tmp_path / "onnx").save_pretrained(tmp_path / "copy")
     exported = OnnxNerPipeline.from_pretrained(tmp_path / "copy")

@@ -62,6 +62,12 @@ def test_format_1_loads_with_the_same_predictions(name):
     assert_same_entities(tagger(expected["texts"]), expected[name])
 
 
+def test_format_2_loads_with_the_same_predictions():
+    folder = FORMAT_1.with_name("format_2")
+    expected = json.loads((folder / "expected.json").read_text())
+    assert_same_entities(NerPipeline.from_pretrained(folder / "linear")(expected["texts"]), expected["linear"])
+
+
 def drop_a_weight(folder):
     weights = load_file(folder / "model.safetensors")
     del weights["encoder.embeddings.word_embeddings.weight"]
