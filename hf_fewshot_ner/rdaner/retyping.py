@@ -16,6 +16,7 @@ from torch.nn.functional import normalize, one_hot
 from ..models.adaptation import name_words
 from ..models.batches import encoder_words
 from ..models.example import Example
+from ..models.precision import half_dtype
 from ..models.subwords import Words, batches_by_length
 from ..training.mlm import logits_at
 
@@ -58,11 +59,12 @@ class Retyper:
     """Remembers what the language model said of each mention, so that later teachers cost little.
 
     Args:
-        language_model: It has the tokenizer of the taggers, whose types are among `types`.
+        language_model: It has the tokenizer of the taggers, whose types are among `types`, and runs in their precision.
     """
 
     def __init__(self, language_model: Any, tagger: Any, types: Sequence[str]) -> None:
         self.model, self.types = language_model.eval(), list(types)
+        self._dtype = half_dtype(tagger.word_encoder.precision, self.model.device.type, self.model.config.hidden_size)
         self._batcher, self._tokenizer = tagger.word_encoder.batcher, tagger.tokenizer
         # A name is known by the first token of each of its words. A code such as T1 has none.
         self._name_ids = [[word[0] for word in self._batcher.tokenize(name_words(name))] for name in types]
@@ -95,7 +97,8 @@ class Retyper:
                 score = (emissions[start, 1::2] + emissions[start + 1 : end, 2::2].sum(0)) / (end - start)
                 rows.append((score, features[start:end].mean(0).flatten(), features[end - 1].flatten()))
                 prompts.append(self._prompt(words, start, end))
-        self._fill([prompt for prompt in dict.fromkeys(prompts) if prompt not in self._filled])
+        with torch.autocast(self.model.device.type, self._dtype, enabled=self._dtype is not None):
+            self._fill([prompt for prompt in dict.fromkeys(prompts) if prompt not in self._filled])
         columns = zip(*(row + self._filled[prompt] for row, prompt in zip(rows, prompts, strict=True)), strict=True)
         mentions = Mentions(*(torch.stack(column).float().cpu() for column in columns))
         return replace(mentions, names=mentions.names[:, [self.types.index(name) for name in tagger.entity_types]])
