@@ -14,6 +14,7 @@ from typing import Any
 
 import yaml
 from accelerate import PartialState
+from accelerate.state import AcceleratorState
 from common import CONFIGS, DOCS, RESULTS, hardware
 from comparison_report import draw, render
 
@@ -57,7 +58,11 @@ class Runner:
 
     def dev_score(self, training: list[str], testing: list[str]) -> float:
         result = self.run(training, testing)
-        encode = EpisodeEncoder(result.model, result.tokenizer, cache_dir=str(self.work_dir / "features"))
+        if not testing and result.progress["best_score"] is not None:
+            return float(result.progress["best_score"])
+        precision = {"no": "fp32"}.get(name := AcceleratorState().mixed_precision, name)
+        features = str(self.work_dir / "features")
+        encode = EpisodeEncoder(result.model, result.tokenizer, precision=precision, cache_dir=features)
         count, metric = result.builder.num_episodes("validation"), self.cell.scenario.get("metric_for_best_model", "f1")
         samplers = result.builder.samplers("validation").values()
         return statistics.mean(

@@ -1,6 +1,7 @@
 # The grid of comparison.py. A cell's flags are its scenario's config, then the table's, the encoder's and the row's.
 #
-# Candidates are chosen on dev episodes, in each scenario: `training` after short runs, and `testing` after the full one.
+# Candidates are chosen on each scenario's dev episodes: `training` after short runs, and `testing` after the full one.
+# The budgets suit a CPU. With a GPU, pass more, such as --max_steps 20000.
 
 encoders:
   char_gru: >-
@@ -12,18 +13,20 @@ encoders:
 tables:
   paper:
     scenarios: [genia_bionlp13cg, genia_types]
-    flags: --max_steps 1000 --tasks_per_step 8 --eval_steps 250 --num_validation_episodes 100 --num_test_episodes 1000
+    flags: &paper_budget >-
+      --max_steps 1000 --tasks_per_step 4 --lr_scheduler_type linear --eval_steps 500 --max_train_sentences 6000
+      --max_validation_sentences 1000 --num_validation_episodes 100 --num_test_episodes 1000
     tuning_steps: 100
     reference: fewner
     rows:
       lm_crf_gpt2: &lm_crf
         encoder: gpt2
-        flags: --method lm_crf --num_validation_episodes 50 --num_test_episodes 200
+        flags: --method lm_crf --num_validation_episodes 30 --num_test_episodes 200
         testing: [--adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2]
       lm_crf_bert: {<<: *lm_crf, encoder: bert}
       finetune:
         encoder: char_gru
-        flags: --method finetune --num_validation_episodes 50 --num_test_episodes 200
+        flags: --method finetune --num_validation_episodes 20 --num_test_episodes 200
         testing: [--adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2, --adapt_learning_rate 3e-2]
       protonet:
         encoder: char_gru
@@ -31,21 +34,19 @@ tables:
         training: &rates [--learning_rate 8e-4, --learning_rate 3e-3]
       maml:
         encoder: char_gru
-        flags: --method maml --num_validation_episodes 50 --num_test_episodes 200
-        training: [--adapt_learning_rate 0.01, --adapt_learning_rate 0.03]
-        testing: [--adapt_steps 2, --adapt_steps 5, --adapt_steps 10]
-      snail: {encoder: char_gru, flags: --method snail, training: *rates}
+        flags: --method maml --num_validation_episodes 20 --num_test_episodes 200
+        training: [--adapt_learning_rate 0.003, --adapt_learning_rate 0.01]
+        testing: [--adapt_steps 5, --adapt_steps 10]
+      snail: {encoder: char_gru, flags: --method snail, training: [--learning_rate 1e-4, --learning_rate 3e-4]}
       fewner: {encoder: char_gru, flags: --head film, training: *rates}
       per_type_bert: &per_type
         encoder: bert
-        flags: --head per_type --learning_rate 1e-3 --metric_learning_rate 1e-4 --lr_scheduler_type linear
-        training: [--miss_margin 0, --miss_margin 3.5, --miss_margin 3.5 --sentence_weight 1.25]
+        flags: --head per_type --learning_rate 1e-3 --metric_learning_rate 1e-4
+        training: [--miss_margin 0, --miss_margin 3.5 --sentence_weight 1.25]
 
   ablations:
     scenarios: [genia_bionlp13cg]
-    flags: >-
-      --max_steps 1000 --tasks_per_step 8 --eval_steps 250 --num_validation_episodes 100 --num_test_episodes 1000
-      --head film
+    flags: *paper_budget
     reference: fewner
     rows:
       fewner: {encoder: char_gru}
@@ -63,8 +64,10 @@ tables:
 
   frozen:
     scenarios: [few_nerd_inter, few_nerd_intra, crossner_science_literature, few_nerd_bionlp13cg]
-    flags: --max_steps 300 --tasks_per_step 4 --eval_steps 100 --num_validation_episodes 100 --num_test_episodes 1000
-    tuning_steps: 100
+    flags: >-
+      --max_steps 300 --tasks_per_step 4 --lr_scheduler_type linear --eval_steps 150 --max_train_sentences 6000
+      --num_validation_episodes 50 --num_test_episodes 1000
+    tuning_steps: 50
     reference: per_type
     rows:
       protonet: {encoder: bert, flags: --method protonet, training: *rates}

@@ -5,7 +5,8 @@ depend on it, and one pass serves the whole query set.
 """
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -53,6 +54,9 @@ class AttentionBlock(nn.Module):
 
 class Snail(Baseline):
     """A support word comes with its tag, and a query word with zeros. A CRF reads the query words' last states."""
+
+    # At ten times this rate it forgets how to match words, and stays at chance.
+    defaults: ClassVar[Mapping[str, Any]] = {"learning_rate": 3e-4}
 
     def __init__(self, model: Any, *arguments: Any) -> None:
         super().__init__(model, *arguments)
