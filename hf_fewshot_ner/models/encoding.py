@@ -99,7 +99,7 @@ class RememberingEncoder:
 
     def __init__(self, encoder: WordEncoder) -> None:
         self.model, self.warn_of_unknown_text = encoder.model, encoder.warn_of_unknown_text
-        self.batcher, self._encoder = encoder.batcher, encoder
+        self.batcher, self.precision, self._encoder = encoder.batcher, encoder.precision, encoder
         self._features: dict[Words, Tensor] = {}
 
     def __call__(

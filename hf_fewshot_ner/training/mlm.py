@@ -87,6 +87,8 @@ class MlmObjective(Objective):
         if tokenizer.mask_token_id is None:
             raise InputError(f"{model.name_or_path}: its tokenizer has no mask token, so MLM is not possible.")
         self.model, self.corpus, self.arguments, self.seed = model, corpus, arguments, seed % 2**32
+        if model.device.type == "cpu":  # where the fused kernel's backward pass is slow in bf16
+            model.set_attn_implementation("eager")
         self._mask_id, self._special_ids = tokenizer.mask_token_id, tokenizer.all_special_ids
         self._text_ids = np.setdiff1d(np.arange(len(tokenizer)), self._special_ids)
         self._batcher = SubwordBatcher(tokenizer, getattr(model.config, "max_position_embeddings", None))
