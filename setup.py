@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 ROOT = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "hf_fewshot_ner" / "__init__.py").read_text("utf-8"))[0]
 ONNX = ["onnx>=1.24,<2", "onnxruntime>=1.32,<2", "onnxscript>=0.7,<1"]
+CHECKS = ["hypothesis", "mypy", "pytest", "pytest-xdist", "pytorch-crf", "ruff", "types-PyYAML"]
 PLOTS = ["matplotlib>=3.8,<4"]
 SPACY = ["spacy>=3.8,<4"]
 
@@ -48,6 +49,6 @@ setup(
         "onnx": ONNX,
         "plots": PLOTS,
         "spacy": SPACY,
-        "dev": [*ONNX, *PLOTS, *SPACY, "hypothesis", "mypy", "pytest", "pytorch-crf", "ruff", "types-PyYAML"],
+        "dev": [*ONNX, *PLOTS, *SPACY, *CHECKS],
     },
 )

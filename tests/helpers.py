@@ -8,6 +8,9 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+RDANER_CONFIGS = sorted(
+    path for pattern in ("rdaner_*", "*_encoder.yaml") for path in (ROOT / "recipes" / "configs").glob(pattern)
+)
 
 LABELLED = """\
 [Aspirin](Drug) eased the [migraine](Disease) within an hour.

@@ -4,7 +4,7 @@ import shutil
 import pytest
 import torch
 from cue_corpus import rdaner, rdaner_flags
-from helpers import ROOT, meta_train, toy_flags, two_processes
+from helpers import RDANER_CONFIGS, ROOT, meta_train, toy_flags, two_processes
 from safetensors.torch import load_file
 
 from hf_fewshot_ner import InputError, NerPipeline, evaluate_tagger, read_examples
@@ -178,7 +178,7 @@ def test_other_work_is_left_alone(flag, cue_dir, write, tmp_path):
 
 def test_two_processes_give_the_labels_and_scores_of_one(cue_dir, tmp_path):
     changes = {"domain_corpus": "pool.txt", "mlm_batch_size": 5, "mlm_learning_rate": 1e-3, "token_dropout": 0}
-    changes |= {"batch_size": 15, "seed_epochs": 6, "round_epochs": 0.1, "head_dropout": 0}
+    changes |= {"batch_size": 15, "seed_epochs": 6, "round_epochs": 0.1, "head_dropout": 0, "thresholds": 0.3}
     one = rdaner(cue_dir, tmp_path / "one", **changes).to_dict()
     output = two_processes(ROOT / "recipes" / "rdaner.py", *rdaner_flags(cue_dir, tmp_path / "two", **changes)).stdout
     two = json.loads((tmp_path / "two" / "test_results.json").read_text())
@@ -189,7 +189,7 @@ def test_two_processes_give_the_labels_and_scores_of_one(cue_dir, tmp_path):
     assert labels[0] == labels[1] and "entity_group" in labels[0]
 
 
-@pytest.mark.parametrize("config", sorted((ROOT / "recipes" / "configs").glob("rdaner_*")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("config", RDANER_CONFIGS, ids=lambda path: path.stem)
 def test_configs_parse(config):
     assert (
         parse_arguments([DataArguments, MlmArguments, RdanerArguments], [str(config)])[2].output_dir

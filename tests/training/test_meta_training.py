@@ -2,7 +2,7 @@ import json
 
 import pytest
 import torch
-from helpers import ROOT, meta_train, toy_flags, two_processes
+from helpers import RDANER_CONFIGS, ROOT, meta_train, toy_flags, two_processes
 from safetensors.torch import load_file
 
 from hf_fewshot_ner import InputError, NerPipeline
@@ -14,7 +14,7 @@ from hf_fewshot_ner.training.parsing import parse_arguments
 from hf_fewshot_ner.training.summary import describe
 
 GROUPS = [EpisodeSettings, ModelArguments, RunArguments]
-CONFIGS = sorted((ROOT / "recipes" / "configs").glob("[!r]*.yaml"))  # the others are RDANER's
+CONFIGS = sorted(set((ROOT / "recipes" / "configs").glob("*.yaml")) - set(RDANER_CONFIGS))
 # Finding every boundary and guessing among four types scores 0.25.
 CLEARLY_ABOVE_CHANCE = 0.6
 
