@@ -36,8 +36,8 @@ tables:
         encoder: char_gru
         flags: --method maml --num_validation_episodes 20 --num_test_episodes 200
         training: [--adapt_learning_rate 0.003, --adapt_learning_rate 0.01]
-        testing: [--adapt_steps 5, --adapt_steps 10]
-      snail: {encoder: char_gru, flags: --method snail, training: [--learning_rate 1e-4, --learning_rate 3e-4]}
+        testing: [--adapt_steps 10, --adapt_steps 30]
+      snail: {encoder: char_gru, flags: --method snail, training: [--learning_rate 3e-4, --learning_rate 1e-3]}
       fewner: {encoder: char_gru, flags: --head film, training: *rates}
       per_type_bert: &per_type
         encoder: bert
