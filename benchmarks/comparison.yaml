@@ -13,7 +13,7 @@ encoders:
 tables:
   paper:
     scenarios: [genia_bionlp13cg, genia_types]
-    flags: &paper_budget >-
+    flags: >-
       --max_steps 1000 --tasks_per_step 4 --lr_scheduler_type linear --eval_steps 500 --max_train_sentences 6000
       --max_validation_sentences 1000 --num_validation_episodes 100 --num_test_episodes 1000
     tuning_steps: 100
@@ -23,7 +23,10 @@ tables:
         encoder: gpt2
         flags: --method lm_crf --num_validation_episodes 30 --num_test_episodes 200
         testing: [--adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2]
-      lm_crf_bert: {<<: *lm_crf, encoder: bert}
+      lm_crf_bert:
+        <<: *lm_crf
+        encoder: bert
+        testing: [--adapt_learning_rate 3e-4, --adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3]
       finetune:
         encoder: char_gru
         flags: --method finetune --num_validation_episodes 20 --num_test_episodes 200
@@ -42,11 +45,19 @@ tables:
       per_type_bert: &per_type
         encoder: bert
         flags: --head per_type --learning_rate 1e-3 --metric_learning_rate 1e-4
-        training: [--miss_margin 0, --miss_margin 3.5 --sentence_weight 1.25]
+        training:
+          - --miss_margin 0
+          - --miss_margin 3.5
+          - --miss_margin 3.5 --train_other_entities exclude
+          - --miss_margin 3.5 --train_other_entities exclude --train_inner_steps 4 --eval_inner_steps 16
 
   ablations:
     scenarios: [genia_bionlp13cg]
-    flags: *paper_budget
+    # With exclude, FEWNER learns sooner, so that a short run tells more.
+    flags: >-
+      --max_steps 1000 --tasks_per_step 4 --lr_scheduler_type linear --eval_steps 500 --max_train_sentences 6000
+      --max_validation_sentences 1000 --num_validation_episodes 100 --num_test_episodes 1000
+      --train_other_entities exclude
     reference: fewner
     rows:
       fewner: {encoder: char_gru}
@@ -77,4 +88,6 @@ tables:
         training: *rates
         testing: [--transition_temperature 0.1, --transition_temperature 0.3, --transition_temperature 1]
       film: {encoder: bert, flags: --head film, training: [--miss_margin 0, --miss_margin 3.5]}
-      per_type: *per_type
+      per_type:
+        <<: *per_type
+        training: [--miss_margin 0, --miss_margin 3.5, --miss_margin 3.5 --sentence_weight 1.25]
