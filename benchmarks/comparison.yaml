@@ -81,11 +81,15 @@ tables:
     tuning_steps: 50
     reference: per_type
     rows:
-      protonet: {encoder: bert, flags: --method protonet, training: *rates}
+      protonet:
+        encoder: bert
+        flags: --method protonet
+        # Only the metric learns, and it takes far larger steps than an encoder does.
+        training: &metric_rates [--learning_rate 1e-2, --learning_rate 3e-2, --learning_rate 1e-1]
       structshot:
         encoder: bert
         flags: --method structshot
-        training: *rates
+        training: *metric_rates
         testing: [--transition_temperature 0.1, --transition_temperature 0.3, --transition_temperature 1]
       film: {encoder: bert, flags: --head film, training: [--miss_margin 0, --miss_margin 3.5]}
       per_type:
