@@ -17,12 +17,14 @@ class Maml(AdaptsWeights):
         "freeze_encoder": False,
         "train_inner_steps": 1,
         "adapt_steps": 5,
-        "adapt_learning_rate": 0.03,
+        "adapt_learning_rate": None,  # it depends on the encoder
         "max_steps": 20,
         "num_validation_episodes": 10,
         "num_test_episodes": 50,
     }
     test_time_settings = ("adapt_steps",)
+    # The paper's encoder takes the whole step, and diverges at the larger rate.
+    _GRU_RATE, _HUB_RATE = 0.003, 0.03
     # A step that suits the linear layer would wreck a pretrained encoder.
     _HUB_RATE_SHARE = 0.01
 
@@ -48,7 +50,9 @@ class Maml(AdaptsWeights):
     def _descend(self, support: Tasks, steps: int) -> Weights:
         is_second_order = torch.is_grad_enabled() and not self.model.config.first_order
         weights, encoded = self.shared_weights(), self.encode_if_frozen(support)
-        rate, share = self.arguments.adapt_learning_rate, 1 if self.model.config.has_char_gru else self._HUB_RATE_SHARE
+        rate, share = (self._GRU_RATE, 1) if self.model.config.has_char_gru else (self._HUB_RATE, self._HUB_RATE_SHARE)
+        if self.arguments.adapt_learning_rate is not None:
+            rate = self.arguments.adapt_learning_rate
         for _ in range(steps):
             weights = {name: weight.requires_grad_() for name, weight in weights.items()}
             loss = self.loss_with(weights, support, encoded)
