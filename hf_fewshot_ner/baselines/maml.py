@@ -24,7 +24,7 @@ class Maml(AdaptsWeights):
     }
     test_time_settings = ("adapt_steps",)
     # The paper's encoder takes the whole step, and diverges at the larger rate.
-    _GRU_RATE, _HUB_RATE = 0.003, 0.03
+    _GRU_RATE, _HUB_RATE = 0.01, 0.03
     # A step that suits the linear layer would wreck a pretrained encoder.
     _HUB_RATE_SHARE = 0.01
 
