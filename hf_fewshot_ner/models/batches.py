@@ -83,7 +83,8 @@ def make_batch(
     crf_labels = _with_partial_types(task_labels.flatten()[word_index], tasks, types)
     weights = torch.tensor([1 / len(task) for task in tasks for _ in task], dtype=torch.float64)
 
-    words = torch.cat(list(features))
+    with torch.autocast(device.type, enabled=False):  # in bf16, it refuses the float16 of cached features
+        words = torch.cat(list(features))
     words = words.to(torch.promote_types(words.dtype, torch.float32))
     if len(words) < is_word.numel():
         words = words.new_zeros(is_word.numel(), *words.shape[1:]).index_copy_(0, positions.to(device), words)

@@ -6,6 +6,7 @@ from helpers import RDANER_CONFIGS, ROOT, meta_train, toy_flags, two_processes
 from safetensors.torch import load_file
 
 from hf_fewshot_ner import InputError, NerPipeline
+from hf_fewshot_ner.baselines.registry import METHODS
 from hf_fewshot_ner.data.episode_settings import EpisodeSettings
 from hf_fewshot_ner.models import checkpoints
 from hf_fewshot_ner.training.arguments import ModelArguments, RunArguments
@@ -105,14 +106,18 @@ def test_a_thin_result_loads_and_training_goes_on_from_it(toy_dir, encoder_dir, 
     assert NerPipeline.from_pretrained(tmp_path / "a").adapt(examples).entity_types == ["City", "Disease", "Drug"]
 
 
-@pytest.mark.parametrize("precision", ["bf16", "fp16"])
-def test_mixed_precision_stays_close_to_float32(precision, toy_dir, encoder_dir, tmp_path):
+@pytest.mark.parametrize(
+    ("precision", "method", "is_frozen"),
+    [("bf16", "fewner", False), ("fp16", "fewner", False), ("fp16", "fewner", True)]
+    + [("bf16", method, True) for method in METHODS],
+)
+def test_mixed_precision_stays_close_to_float32(precision, method, is_frozen, toy_dir, encoder_dir, tmp_path):
     from accelerate.state import AcceleratorState
 
     def first_loss(mode):
         AcceleratorState._reset_state(reset_partial_state=True)
-        changes = {"model_name_or_path": encoder_dir, "word_vectors_file": None, "freeze_encoder": False}
-        meta_train(toy_flags(toy_dir, tmp_path / mode, mixed_precision=mode, max_steps=2, **changes))
+        changes = {"model_name_or_path": encoder_dir, "word_vectors_file": None, "freeze_encoder": is_frozen}
+        meta_train(toy_flags(toy_dir, tmp_path / mode, method=method, mixed_precision=mode, max_steps=2, **changes))
         return json.loads((tmp_path / mode / "training_state/progress.json").read_text())["history"][0]["loss"]
 
     half, full = first_loss(precision), first_loss("no")
