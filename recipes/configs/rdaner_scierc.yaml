@@ -14,5 +14,5 @@ score_base_model: true
 
 seed_epochs: 10
 round_epochs: 1
-max_rounds: 2
+max_rounds: 3
 patience: 2
