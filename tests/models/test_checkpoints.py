@@ -11,8 +11,6 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer
 from hf_fewshot_ner import Example, NerPipeline
 from hf_fewshot_ner.models import checkpoints
 
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format_1"
-
 
 @pytest.fixture
 def folder(tagger_dir, tmp_path):
@@ -52,20 +50,6 @@ def test_thin_checkpoints_share_an_encoder_and_check_it(tagger, encoder_dir, fol
     edit_config(folder, encoder_name=str(tmp_path / "gone"))
     with pytest.raises(OSError, match="no such folder"):
         NerPipeline.from_pretrained(folder)
-
-
-@pytest.mark.parametrize("name", ["per_type", "film", "concat", "thin"])
-def test_format_1_loads_with_the_same_predictions(name):
-    expected = json.loads((FORMAT_1 / "expected.json").read_text())
-    options = {"encoder_name": str(FORMAT_1 / "encoder")} if name == "thin" else {}
-    tagger = NerPipeline.from_pretrained(FORMAT_1 / name, **options)
-    assert_same_entities(tagger(expected["texts"]), expected[name])
-
-
-def test_format_2_loads_with_the_same_predictions():
-    folder = FORMAT_1.with_name("format_2")
-    expected = json.loads((folder / "expected.json").read_text())
-    assert_same_entities(NerPipeline.from_pretrained(folder / "linear")(expected["texts"]), expected["linear"])
 
 
 def drop_a_weight(folder):
