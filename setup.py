@@ -6,7 +6,9 @@ from setuptools import find_packages, setup
 ROOT = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "hf_fewshot_ner" / "__init__.py").read_text("utf-8"))[0]
 ONNX = ["onnx>=1.24,<2", "onnxruntime>=1.32,<2", "onnxscript>=0.7,<1"]
-CHECKS = ["hypothesis", "mypy", "pytest", "pytest-xdist", "pytorch-crf", "ruff", "types-PyYAML"]
+TESTS = ["hypothesis", "pytest", "pytest-xdist", "pytorch-crf"]
+CHECKS = ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tabulate"]
+DOCS = ["mkdocs>=1.6,<2", "mkdocstrings-python>=2,<3"]
 PLOTS = ["matplotlib>=3.8,<4"]
 SPACY = ["spacy>=3.8,<4"]
 
@@ -19,18 +21,21 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["hf_fewshot_ner*"]),
-    package_data={"hf_fewshot_ner": ["py.typed", "starter/*", "data/sample.txt"]},
+    package_data={"hf_fewshot_ner": ["py.typed", "starters/*/*", "web/templates/*", "data/sample.txt"]},
     entry_points={
         "console_scripts": ["hf-fewshot-ner = hf_fewshot_ner.cli.main:main"],
         "spacy_factories": ["hf_fewshot_ner = hf_fewshot_ner.backends.spacy_component:make_component"],
     },
     install_requires=[
         "accelerate>=1.16,<2",
-        "charset-normalizer>=3.4,<4",
+        "chardet>=7.8,<8",
+        "conllu>=6,<7",
         "datasets>=5.2,<6",
+        "diskcache>=5.6,<6",
         "evaluate>=0.4.6,<0.5",
         "filelock>=3.15",
         "huggingface_hub>=2.8,<3",
+        "jinja2>=3.1,<4",
         "numpy>=2",
         "openpyxl>=3.1,<4",
         "pyarrow>=21",
@@ -40,6 +45,7 @@ setup(
         "safetensors>=0.8",
         "scipy>=1.13",
         "seqeval>=1.2.2,<2",
+        "tabulate>=0.9",
         "tokenizers>=0.23",
         "torch>=2.13,<3",
         "tqdm>=4.66",
@@ -49,6 +55,6 @@ setup(
         "onnx": ONNX,
         "plots": PLOTS,
         "spacy": SPACY,
-        "dev": [*ONNX, *PLOTS, *SPACY, *CHECKS],
+        "dev": [*ONNX, *PLOTS, *SPACY, *TESTS, *CHECKS, *DOCS],
     },
 )

@@ -5,19 +5,15 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from common import RESULTS, Results, table
+from common import RESULTS, Cell, Results, table
 from few_label_tasks import CROSSNER, SIZES, Task, all_tasks, score
 from finetuning_peer import LEARNING_RATES, FineTunedTagger
 
 from hf_fewshot_ner import Example, NerPipeline
-from hf_fewshot_ner.models.encoding import RememberingEncoder
-from hf_fewshot_ner.models.example import entity_types
 
-VARIANTS = ("adapt", "long_documents", "opaque_names", "bare_encoder", "finetuning")
+VARIANTS = ("adapt", "long_documents", "finetuning")
 _SENTENCES_PER_DOCUMENT = 100
 
 
@@ -29,33 +25,23 @@ def joined(sentences: Sequence[Example]) -> Example:
     return Example.from_text(text, spans)
 
 
-def with_opaque_names(examples: Sequence[Example], types: list[str]) -> list[Example]:
-    return [
-        replace(each, entities=tuple(span._replace(type=f"T{types.index(span.type)}") for span in each.entities))
-        for each in examples
-    ]
-
-
-def measure_adapt(base: NerPipeline, task: Task, split: str, variant: str) -> dict[str, Any]:
+def measure_adapt(base: NerPipeline, task: Task, split: str, variant: str) -> Cell:
     labelled, gold = task.labelled(), task.split(split)
     if variant == "long_documents":
         step = _SENTENCES_PER_DOCUMENT
         gold = [joined(gold[start : start + step]) for start in range(0, len(gold), step)]
-    if variant == "opaque_names":
-        types = entity_types(labelled + gold)
-        labelled, gold = with_opaque_names(labelled, types), with_opaque_names(gold, types)
     tagged = base.adapt(labelled)([example.text for example in gold])
     return score([[(each["start"], each["end"], each["entity_group"]) for each in spans] for spans in tagged], gold)
 
 
-def measure_finetuning(base: NerPipeline, task: Task, learning_rate: float, split: str | None) -> dict[str, Any]:
+def measure_finetuning(base: NerPipeline, task: Task, learning_rate: float, split: str | None) -> Cell:
     """Also time `adapt`, so that the ratio comes from one run. Times are processor seconds, loading aside."""
     adapt_seconds = []
     for _ in range(3):
         start = time.process_time()
         base.adapt(task.labelled())
         adapt_seconds.append(time.process_time() - start)
-    peer = FineTunedTagger(base.model.config.encoder_name, task.labelled())
+    peer = FineTunedTagger(str(base.model.config.encoder_name), task.labelled())
     result = peer.train(learning_rate, task.split("dev")) | {"adapt_seconds": statistics.median(adapt_seconds)}
     return result | (score(peer.tag(task.split(split)), task.split(split)) if split else {})
 
@@ -69,8 +55,8 @@ def run_finetuning(base: NerPipeline, tasks: list[Task], split: str, results: Re
             results.cell(f"finetuning {task.name}", measure_finetuning, base, task, rate, split)
 
 
-def render(cells: dict[str, dict[str, Any]]) -> str:
-    groups: defaultdict[tuple[str, str, str], list[dict[str, Any]]] = defaultdict(list)
+def render(cells: dict[str, Cell]) -> str:
+    groups: defaultdict[tuple[str, str, str], list[Cell]] = defaultdict(list)
     for name, cell in cells.items():
         if (variant := name.split()[0]) in VARIANTS:
             corpus, size, _ = name.split()[1].split("/")
@@ -113,17 +99,11 @@ def main() -> None:
         parser.error("another --model needs an --output of its own.")
     results = Results(arguments.output or RESULTS / f"adaptation_{arguments.split}.json")
     base = NerPipeline.from_pretrained(arguments.model, device="cpu")
-    encoder = base.word_encoder
-    bare = NerPipeline.from_pretrained(base.model.config.encoder_name, device="cpu")
     for corpus in arguments.corpora:
-        base.word_encoder = RememberingEncoder(encoder)
-        if bare.model.config.encoder_layers == base.model.config.encoder_layers:
-            bare.word_encoder = base.word_encoder
+        remembering = base.derive(remembers=True)
         for task in all_tasks(arguments.data_dir, [corpus]):
             for variant in (variant for variant in arguments.variants if variant != "finetuning"):
-                pipeline = bare if variant == "bare_encoder" else base
-                results.cell(f"{variant} {task.name}", measure_adapt, pipeline, task, arguments.split, variant)
-    base.word_encoder = encoder
+                results.cell(f"{variant} {task.name}", measure_adapt, remembering, task, arguments.split, variant)
     if "finetuning" in arguments.variants:
         run_finetuning(base, all_tasks(arguments.data_dir, arguments.corpora), arguments.split, results)
     print(render(results.read()))

@@ -10,11 +10,15 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any  # noqa: TID251
 
 from accelerate import PartialState
+from tabulate import tabulate
 
-from hf_fewshot_ner.models.atomic import atomic_file
+from hf_fewshot_ner.models.checkpoint_atomic import atomic_file
+
+# One measurement, as JSON holds it. Each benchmark has its own fields.
+Cell = dict[str, Any]
 
 RESULTS = Path(__file__).parent / "results"
 CONFIGS = Path(__file__).parent.parent / "recipes" / "configs"
@@ -24,7 +28,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 def hardware(device: str = "cpu") -> str:
     import torch
 
-    from hf_fewshot_ner.models.precision import has_fast_bfloat16
+    from hf_fewshot_ner.models.encoder_precision import has_fast_bfloat16
 
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.+)", info.read_text()) if info.is_file() else []
@@ -48,10 +52,10 @@ class Results:
                 file=sys.stderr,
             )
 
-    def read(self) -> dict[str, dict[str, Any]]:
+    def read(self) -> dict[str, Cell]:
         return json.loads(self.path.read_text("utf-8")) if self.path.is_file() else {}
 
-    def cell(self, name: str, measure: Callable[..., dict[str, Any]], *args: Any, **kwargs: Any) -> dict[str, Any]:
+    def cell(self, name: str, measure: Callable[..., Cell], *args: object, **kwargs: object) -> Cell:
         if name not in self.read():
             result = measure(*args, **kwargs) | {"hardware": hardware(self.device or str(PartialState().device))}
             cells = self.read() | {name: result}
@@ -61,7 +65,7 @@ class Results:
         return self.read()[name]
 
 
-def take_turns(calls: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str, list[float]]:
+def take_turns(calls: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, list[float]]:
     """Time the calls in turns, so that a slow spell of the machine hits them all."""
     seconds: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
@@ -72,7 +76,7 @@ def take_turns(calls: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str,
     return seconds
 
 
-def compare(peer: list[float], ours: list[float]) -> dict[str, Any]:
+def compare(peer: list[float], ours: list[float]) -> Cell:
     """Return the ratio of the medians, and the lowest and highest ratio within one round."""
     ratios = [theirs / own for theirs, own in zip(peer, ours, strict=True)]
     medians = {"peer_seconds": statistics.median(peer), "our_seconds": statistics.median(ours)}
@@ -84,5 +88,4 @@ def compare(peer: list[float], ours: list[float]) -> dict[str, Any]:
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
-    header = list(header)
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *rows])
+    return tabulate(rows, list(header), tablefmt="github", disable_numparse=True)

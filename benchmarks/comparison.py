@@ -10,21 +10,20 @@ import shlex
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import yaml
 from accelerate import PartialState
 from accelerate.state import AcceleratorState
-from common import CONFIGS, DOCS, RESULTS, hardware
+from common import CONFIGS, DOCS, RESULTS, Cell, hardware
 from comparison_report import draw, render
 
-from hf_fewshot_ner.baselines.registry import parse_run
 from hf_fewshot_ner.cli.messages import user_messages
-from hf_fewshot_ner.evaluation.counts import episode_scores
-from hf_fewshot_ner.evaluation.episodes import count_episodes
-from hf_fewshot_ner.evaluation.features import EpisodeEncoder
-from hf_fewshot_ner.models.atomic import atomic_file
-from hf_fewshot_ner.rdaner.stages import digest
+from hf_fewshot_ner.cli.meta_train import parse_run
+from hf_fewshot_ner.evaluation.counts import counts_table, episode_scores
+from hf_fewshot_ner.models.checkpoint_atomic import atomic_file
+from hf_fewshot_ner.rdaner.cache import digest
+from hf_fewshot_ner.training.episode_features import EpisodeEncoder
+from hf_fewshot_ner.training.episode_scoring import tag_first_episodes
 from hf_fewshot_ner.training.meta_training import MetaTrainingResult, meta_train
 from hf_fewshot_ner.training.processes import on_main_process
 
@@ -32,10 +31,10 @@ logger = logging.getLogger("hf_fewshot_ner.benchmark")
 
 
 @dataclass
-class Cell:
+class Plan:
     """All that decides a result. A saved one is kept only while this is unchanged."""
 
-    scenario: dict[str, Any]
+    scenario: Cell
     flags: list[str]
     training: list[str]
     testing: list[str]
@@ -43,7 +42,7 @@ class Cell:
 
 
 class Runner:
-    def __init__(self, config: Path, cell: Cell, data_dir: Path, work_dir: Path) -> None:
+    def __init__(self, config: Path, cell: Plan, data_dir: Path, work_dir: Path) -> None:
         self.config, self.cell, self.data_dir, self.work_dir = config, cell, data_dir, work_dir
 
     def run(self, training: list[str], testing: list[str], *, scores_test: bool = False) -> MetaTrainingResult:
@@ -51,10 +50,11 @@ class Runner:
         folder = self.work_dir / f"{self.config.stem}-{digest([self.cell.scenario, self.cell.flags, training])}"
         places = {"data_dir": self.data_dir, "output_dir": folder, "feature_cache_dir": self.work_dir / "features"}
         flags = [*self.cell.flags, *training, *testing, *(f"--{name}={path}" for name, path in places.items())]
-        data, model, run, arguments, method = parse_run([str(self.config), *flags])
+        settings = parse_run([str(self.config), *flags])
         # The encoder is in the feature cache already, and would take 400 MB in every folder.
-        run.save_thin = method.makes_checkpoint and "/" in model.model_name_or_path and model.freeze_encoder is None
-        return meta_train(data, model, run, arguments, method, scores_test=scores_test)
+        is_frozen = "/" in settings.model.model_name_or_path and settings.model.freeze_encoder is None
+        settings.run.save_thin = settings.method_class.makes_checkpoint and is_frozen
+        return meta_train(settings, scores_test=scores_test)
 
     def dev_score(self, training: list[str], testing: list[str]) -> float:
         result = self.run(training, testing)
@@ -65,11 +65,11 @@ class Runner:
         encode = EpisodeEncoder(result.model, result.tokenizer, precision=precision, cache_dir=features)
         count, metric = result.builder.num_episodes("validation"), self.cell.scenario.get("metric_for_best_model", "f1")
         samplers = result.builder.samplers("validation").values()
-        return statistics.mean(
-            episode_scores(count_episodes(result.method, encode, each, count))[metric] for each in samplers
-        )
+        tagged = [tag_first_episodes(result.method, encode, sampler, count) for sampler in samplers]
+        scores = [episode_scores(counts_table(episodes)) for episodes in tagged]
+        return statistics.mean(score["f1"] if metric == "f1" else score["micro_f1"] for score in scores)
 
-    def measure(self) -> dict[str, Any]:
+    def measure(self) -> Cell:
         short = ["--max_steps", str(self.cell.tuning_steps)] if self.cell.tuning_steps else []
         trained = {flags: self.dev_score([*shlex.split(flags), *short], []) for flags in self.cell.training}
         training = shlex.split(max(trained, key=trained.__getitem__, default=""))
@@ -92,13 +92,13 @@ class Runner:
         }
 
 
-def write_result(path: Path, result: dict[str, Any]) -> None:
+def write_result(path: Path, result: Cell) -> None:
     with atomic_file(path) as file:
         rows = (f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in result.items())
         file.write("{\n" + ",\n".join(rows) + "\n}\n")
 
 
-def run_grid(grid: dict[str, Any], args: argparse.Namespace, extra_flags: list[str]) -> None:
+def run_grid(grid: Cell, args: argparse.Namespace, extra_flags: list[str]) -> None:
     for name, table in grid["tables"].items():
         for scenario, (method, row) in ((each, item) for each in table["scenarios"] for item in table["rows"].items()):
             filters = (args.tables, name), (args.scenarios, scenario), (args.rows, method)
@@ -107,7 +107,7 @@ def run_grid(grid: dict[str, Any], args: argparse.Namespace, extra_flags: list[s
             config = CONFIGS / "scenarios" / f"{scenario}.yaml" if "." not in scenario else args.grid.parent / scenario
             flags = shlex.split(f"{table['flags']} {grid['encoders'][row['encoder']]} {row.get('flags', '')}")
             candidates = row.get("training", []), row.get("testing", [])
-            cell = Cell(
+            cell = Plan(
                 yaml.safe_load(config.read_text("utf-8")), flags + extra_flags, *candidates, table.get("tuning_steps")
             )
             path = args.output / name / config.stem / f"{method}.json"

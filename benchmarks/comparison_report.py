@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from common import table
+from common import Cell, table
 
 from hf_fewshot_ner.evaluation.counts import paired_difference
 from hf_fewshot_ner.evaluation.plots import plot
 
 
-def finished(grid: dict[str, Any], folder: Path) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def finished(grid: Cell, folder: Path) -> Iterator[tuple[str, str, Cell]]:
     """Yield a table's name, a scenario and its cells by row, wherever there are any."""
     for name, settings in grid["tables"].items():
         for scenario in (Path(each).stem for each in settings["scenarios"]):
@@ -21,14 +20,14 @@ def finished(grid: dict[str, Any], folder: Path) -> Iterator[tuple[str, str, dic
                 yield name, scenario, cells
 
 
-def difference(cell: dict[str, Any], reference: dict[str, Any] | None, shots: str) -> str:
+def difference(cell: Cell, reference: Cell | None, shots: str) -> str:
     if reference is None or cell is reference or cell["settings"]["data"] != reference["settings"]["data"]:
         return ""
     mean, half_width = paired_difference(cell["counts"][shots], reference["counts"][shots])
     return f"{100 * mean:+.1f} ± {100 * half_width:.1f}"
 
 
-def render(grid: dict[str, Any], folder: Path) -> str:
+def render(grid: Cell, folder: Path) -> str:
     sections = []
     for name, scenario, cells in finished(grid, folder):
         reference, columns = grid["tables"][name]["reference"], list(next(iter(cells.values()))["scores"])
@@ -53,7 +52,7 @@ def render(grid: dict[str, Any], folder: Path) -> str:
     return "\n\n".join(sections)
 
 
-def draw(grid: dict[str, Any], folder: Path, path: Path) -> None:
+def draw(grid: Cell, folder: Path, path: Path) -> None:
     panels = list(finished(grid, folder))
     if not panels:
         return

@@ -5,12 +5,11 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from common import Cell
 
 from hf_fewshot_ner import Example, read_examples
-from hf_fewshot_ner.evaluation.counts import bootstrap_interval, f1
+from hf_fewshot_ner.evaluation.counts import Comparison, bootstrap_interval, counts_table, f1
 
 CROSSNER = ("ai", "literature", "science")
 SIZES = dict.fromkeys(CROSSNER, ("1shot", "5shot", "train")) | dict.fromkeys(("scierc", "bc5cdr"), ("20", "100"))
@@ -51,12 +50,7 @@ def all_tasks(data_dir: Path, corpora: Sequence[str]) -> list[Task]:
     ]
 
 
-def score(predicted: Sequence[Sequence[tuple[int, int, str]]], gold: Sequence[Example]) -> dict[str, Any]:
+def score(predicted: Sequence[Sequence[tuple[int, int, str]]], gold: Sequence[Example]) -> Cell:
     """Return exact-span micro F1 over character spans, with its 95% interval."""
-    counts = np.array(
-        [
-            [len(set(spans) & set(example.entities)), len(spans), len(example.entities)]
-            for spans, example in zip(predicted, gold, strict=True)
-        ]
-    )
+    counts = counts_table(map(Comparison, predicted, (example.entities for example in gold)))
     return {"f1": float(f1(counts.sum(0))), "f1_interval": bootstrap_interval(counts)}

@@ -4,15 +4,15 @@ import copy
 import random
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import torch
+from common import Cell
 from few_label_tasks import score
 from transformers import AutoModelForTokenClassification, AutoTokenizer, DataCollatorForTokenClassification, set_seed
 
-from hf_fewshot_ner import Example
-from hf_fewshot_ner.models.example import entity_types
-from hf_fewshot_ner.models.tags import tag_names
+from hf_fewshot_ner import Entity, Example
+from hf_fewshot_ner.models.text_example import entity_types
+from hf_fewshot_ner.models.text_tags import tag_names
 
 LEARNING_RATES = (3e-5, 1e-4, 3e-4)
 _HEAD_RATE_FACTOR = 10
@@ -28,7 +28,7 @@ class FineTunedTagger:
         self.model = AutoModelForTokenClassification.from_pretrained(encoder, num_labels=len(self.tags))
         self.collate = DataCollatorForTokenClassification(self.tokenizer)
 
-    def train(self, learning_rate: float, dev: Sequence[Example]) -> dict[str, Any]:
+    def train(self, learning_rate: float, dev: Sequence[Example]) -> Cell:
         """Keep the weights that do best on dev. Only the training steps up to them are timed."""
         dev = random.Random(0).sample(list(dev), min(len(dev), _DEV_SENTENCES))
         groups = [
@@ -37,7 +37,7 @@ class FineTunedTagger:
         ]
         optimizer = torch.optim.AdamW(groups, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / _WARMUP_STEPS, 1))
-        best: dict[str, Any] = {"dev_f1": -1.0}
+        best: Cell = {"dev_f1": -1.0}
         seconds = 0.0
         for step, batch in zip(range(1, _STEPS + 1), self._batches(), strict=False):
             start = time.process_time()
@@ -58,7 +58,7 @@ class FineTunedTagger:
         encoded = self.tokenizer(example.word_strings, is_split_into_words=True)
         return encoded["input_ids"], [encoded.word_to_tokens(word).start for word in range(len(example.words))]
 
-    def _batches(self) -> Iterator[Any]:
+    def _batches(self) -> Iterator[dict[str, torch.Tensor]]:
         rows = []
         for example in self.labelled:
             ids, firsts = self._encode(example)
@@ -72,7 +72,7 @@ class FineTunedTagger:
             yield from map(self.collate, random.sample(batches, len(batches)))
 
     @torch.no_grad()
-    def tag(self, examples: Sequence[Example]) -> list[Any]:
+    def tag(self, examples: Sequence[Example]) -> list[tuple[Entity, ...]]:
         encoded = [self._encode(example) for example in examples]
         order = sorted(range(len(examples)), key=lambda index: len(encoded[index][0]))
         spans = {}

@@ -8,16 +8,14 @@ import argparse
 import statistics
 import time
 from pathlib import Path
-from typing import Any
 
-from common import DOCS, RESULTS, Results, table
+from common import DOCS, RESULTS, Cell, Results, table
 from few_label_tasks import CROSSNER, Task, bare
 
 from hf_fewshot_ner import NerPipeline, fit
 from hf_fewshot_ner.cli.messages import user_messages
 from hf_fewshot_ner.data.pool import pool_sentences
 from hf_fewshot_ner.evaluation.counts import pooled_gain
-from hf_fewshot_ner.evaluation.cross_validation import with_memory
 from hf_fewshot_ner.evaluation.plots import plot
 from hf_fewshot_ner.evaluation.reliability import reliability
 from hf_fewshot_ner.evaluation.scoring import score_predictions, sentence_counts, span_outcomes
@@ -27,28 +25,28 @@ _MOST_DEV_SENTENCES = 500
 _SURE = 0.9
 
 
-def measure(task: Task, split: str, minutes: float) -> dict[str, Any]:
+def measure(task: Task, split: str, minutes: float) -> Cell:
     dev = task.split("dev")
     text, gold = (dev, task.split("test")) if split == "test" else (dev[1::2], dev[::2][:_MOST_DEV_SENTENCES])
     pool = pool_sentences(bare(task.split("train") + text), {split: gold})
     started = time.monotonic()
     base = NerPipeline.from_pretrained(device="cpu")
     fitted = fit(task.labelled(), unlabeled=bare(pool), minutes=minutes, model=base)
-    result: dict[str, Any] = {"minutes": (time.monotonic() - started) / 60, "budget": minutes}
-    adapted, counts = with_memory(base).adapt(task.labelled()), {}
+    result: Cell = {"minutes": (time.monotonic() - started) / 60, "budget": minutes}
+    adapted, counts = base.derive(remembers=True).adapt(task.labelled()), {}
     if fitted.model.encoder is base.model.encoder:
         fitted.word_encoder = adapted.word_encoder
     for name, tagger in {"adapt": adapted, "fit": fitted}.items():
         predictions = tagger(bare(gold))
         scores, outcomes = score_predictions(gold, predictions), span_outcomes(gold, predictions)
         counts[name], sure = sentence_counts(gold, predictions), outcomes.is_right[outcomes.scores >= _SURE]
-        result[name] = {key: scores[key] for key in ("f1", "f1_interval")} | reliability(outcomes)
+        result[name] = {"f1": scores["f1"], "f1_interval": scores["f1_interval"], **reliability(outcomes)}
         result[name] |= {"sure_spans": len(sure), "sure_and_right": int(sure.sum())}
-    stages = fitted.model.config.card["training"]["stages"]
+    stages = fitted.model.config.facts["training"]["stages"]
     return result | {"gain": pooled_gain(counts["fit"], counts["adapt"]), "stages": stages}
 
 
-def render(cells: dict[str, Any]) -> str:
+def render(cells: Cell) -> str:
     rows = []
     for name in (name for name in TASKS if name in cells):
         cell, (gain, error) = cells[name], cells[name]["gain"]
@@ -77,7 +75,7 @@ def render(cells: dict[str, Any]) -> str:
     return table(["Labels", "`adapt`", "`fit`", "Gain", "Stages kept", "Minutes", "ECE", f"Right at {_SURE}"], rows)
 
 
-def draw(cells: dict[str, Any], path: Path) -> None:
+def draw(cells: Cell, path: Path) -> None:
     with plot(path, len(CROSSNER), size=(3.2, 3.2)) as panels:
         for axes, corpus in zip(panels, CROSSNER, strict=True):
             axes.plot([0, 1], [0, 1], color="grey", linestyle="--")

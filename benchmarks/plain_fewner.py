@@ -1,7 +1,6 @@
 """Algorithm 1 as one would first write it: task by task, encoding at every inner step, with pytorch-crf."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import torchcrf
@@ -10,16 +9,17 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from hf_fewshot_ner import Example
-from hf_fewshot_ner.data.episodes import Episode
-from hf_fewshot_ner.models.batches import label_ids
-from hf_fewshot_ner.models.tags import tag_names, tags_to_spans
+from hf_fewshot_ner.data.episodes.sampler import Episode
+from hf_fewshot_ner.models.forwarded import Forwarded
+from hf_fewshot_ner.models.head_batches import label_ids
+from hf_fewshot_ner.models.text_tags import tag_names, tags_to_spans
 from hf_fewshot_ner.models.tokenization_char_gru import CHAR_PADDING
 
 
 class PlainFewner:
     """Computes with the weights of a character-CNN BiGRU under a `film` head, and with none of their code."""
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: Forwarded, tokenizer: Forwarded) -> None:
         self.model, self.tokenizer, self.vocabulary = model, tokenizer, tokenizer.get_vocab()
         self.crf = torchcrf.CRF(2 * model.config.num_slots + 1, batch_first=True)
         del self.crf.start_transitions, self.crf.transitions, self.crf.end_transitions

@@ -1,4 +1,4 @@
-"""RDANER's tables: `grid` for test F1 after each stage, `sweep` for θ and the two rules on dev, `table` to print them.
+"""RDANER's tables: `grid` for test F1 after each step, `sweep` for θ and the two rules on dev, `table` to print them.
 
 Flags that this script does not know go to the recipe.
 """
@@ -7,29 +7,29 @@ import argparse
 import itertools
 import statistics
 from pathlib import Path
-from typing import Any
 
-from common import CONFIGS, DOCS, RESULTS, Results, table
+from common import CONFIGS, DOCS, RESULTS, Cell, Results, table
 
 from hf_fewshot_ner.cli.messages import user_messages
+from hf_fewshot_ner.cli.recipe_flags import parse_arguments
 from hf_fewshot_ner.rdaner.arguments import DataArguments, RdanerArguments
 from hf_fewshot_ner.rdaner.report import draw_sweep
 from hf_fewshot_ner.rdaner.run import run_rdaner
-from hf_fewshot_ner.rdaner.weak_labels import RULES
+from hf_fewshot_ner.self_training.weak_labels import RULES
 from hf_fewshot_ner.training.mlm import MlmArguments
-from hf_fewshot_ner.training.parsing import parse_arguments
 
 DATASETS = ("scierc", "bc5cdr", "ncbi")
 PERCENTS = (10, 20, 30, 50, 100)
 SWEEP_FLAGS = ("--model_name_or_path", "distilbert/distilbert-base-cased", "--skip_mlm", "--max_rounds", "1")
 
 
-def settings(dataset: str, flags: list[str]) -> tuple[Any, ...]:
+def settings(dataset: str, flags: list[str]) -> tuple[DataArguments, MlmArguments, RdanerArguments]:
     groups = [DataArguments, MlmArguments, RdanerArguments]
-    return parse_arguments(groups, [str(CONFIGS / f"rdaner_{dataset}.yaml"), *flags])
+    data, mlm, run = parse_arguments(groups, [str(CONFIGS / f"rdaner_{dataset}.yaml"), *flags])
+    return data, mlm, run
 
 
-def measure(data: DataArguments, mlm: MlmArguments, run: RdanerArguments) -> dict[str, Any]:
+def measure(data: DataArguments, mlm: MlmArguments, run: RdanerArguments) -> Cell:
     names = ("model_name_or_path", "seed_epochs", "round_epochs", "seed_repeats", "weak_label_rule", "thresholds")
     return run_rdaner(data, mlm, run).to_dict() | {"settings": {name: getattr(run, name) for name in names}}
 
@@ -53,7 +53,7 @@ def run_sweep(args: argparse.Namespace, flags: list[str], results: Results) -> N
             results.cell(f"sweep/{rule}/{threshold:g}/{seed}", measure, data, mlm, run)
 
 
-def summary(scores: list[dict[str, Any]]) -> str:
+def summary(scores: list[Cell]) -> str:
     """One seed gets its bootstrap interval, and several their standard deviation."""
     values = [100 * score["f1"] for score in scores]
     if len(values) > 1:
@@ -61,18 +61,18 @@ def summary(scores: list[dict[str, Any]]) -> str:
     return "{:.1f} ({:.1f} to {:.1f})".format(values[0], *(100 * end for end in scores[0]["f1_interval"]))
 
 
-def grouped(cells: dict[str, Any], kind: str) -> dict[tuple[str, ...], list[Any]]:
+def grouped(cells: Cell, kind: str) -> dict[tuple[str, ...], list[Cell]]:
     names = [name for name in sorted(cells) if name.startswith(f"{kind}/")]
     groups = itertools.groupby(names, lambda name: tuple(name.split("/")[1:-1]))
     runs = {key: [cells[name] for name in group] for key, group in groups}
     return {key: runs[key] for key in sorted(runs, key=lambda key: (key[0], float(key[1])))}
 
 
-def stage(cell: dict[str, Any], name: str) -> dict[str, Any]:
+def stage(cell: Cell, name: str) -> Cell:
     return next(each for each in cell["stages"] if each["name"] == name)
 
 
-def print_tables(cells: dict[str, Any], figure: Path) -> None:
+def print_tables(cells: Cell, figure: Path) -> None:
     rows = []
     for (dataset, percent), runs in grouped(cells, "grid").items():
         scores = [summary([stage(cell, name)["test"] for cell in runs]) for name in ("base", "round_0")]

@@ -9,14 +9,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
-from common import RESULTS, Results
+from common import RESULTS, Cell, Results
 
-from hf_fewshot_ner import Example, read_examples
-from hf_fewshot_ner.data.splits import SAMPLE_FILE
-from hf_fewshot_ner.data.writing import to_conll, to_jsonl
+from hf_fewshot_ner import Entity, Example, read_examples
+from hf_fewshot_ner.data.formats import conll, json_files
+from hf_fewshot_ner.data.reading import SAMPLE_FILE
 
 _SMALL, _LARGE = 5000, 50_000
 _ROUNDS = 3
@@ -42,7 +42,7 @@ def sentences(count: int) -> list[Example]:
     return [Example.from_text(f"{each.text[:-1]} ({index}).", _inside(each)) for index, each in enumerate(drawn)]
 
 
-def _inside(example: Example) -> list[Any]:
+def _inside(example: Example) -> list[Entity]:
     return [entity for entity in example.entities if entity.end < len(example.text)]
 
 
@@ -51,7 +51,7 @@ def write(path: Path, text: str) -> Path:
     return path
 
 
-def measure_reading(folder: Path, writer: Any) -> dict[str, Any]:
+def measure_reading(folder: Path, writer: Callable[[list[Example]], Iterable[str]]) -> Cell:
     files = [write(folder / f"read{count}.txt", "".join(writer(sentences(count)))) for count in (_SMALL, _LARGE)]
     ratios = []
     for _ in range(_ROUNDS):
@@ -64,28 +64,30 @@ def measure_reading(folder: Path, writer: Any) -> dict[str, Any]:
     return {"ratio": statistics.median(ratios), "range": [min(ratios), max(ratios)], "large_seconds": seconds[1]}
 
 
-def measure_tagging(folder: Path, tagger: Path) -> dict[str, Any]:
+def measure_tagging(folder: Path, tagger: Path) -> Cell:
     """The time for one record is that of starting up, and is taken off both sizes."""
     start_up, small, large = (
-        command("tag", tagger, write(folder / "in.jsonl", "".join(to_jsonl(sentences(count)))), "-o", folder / "out")
+        command(
+            "tag", tagger, write(folder / "in.jsonl", "".join(json_files.write(sentences(count)))), "-o", folder / "out"
+        )
         for count in (1, _SMALL, _LARGE)
     )
     ratio = (large["seconds"] - start_up["seconds"]) / (small["seconds"] - start_up["seconds"])
     return {"ratio": ratio, "start_up": start_up, "small": small, "large": large}
 
 
-def measure_one_line(folder: Path, tagger: Path) -> dict[str, Any]:
+def measure_one_line(folder: Path, tagger: Path) -> Cell:
     words = " ".join(each.text for each in sentences(100_000)).split()[:1_000_000]
     return command("tag", tagger, write(folder / "line.txt", " ".join(words))) | {"words": len(words)}
 
 
-def measure_no_blank_lines(folder: Path, encoder: str) -> dict[str, Any]:
-    text = "".join(to_conll(sentences(_SMALL))).replace("\n\n", "\n")
+def measure_no_blank_lines(folder: Path, encoder: str) -> Cell:
+    text = "".join(conll.write(sentences(_SMALL))).replace("\n\n", "\n")
     file = write(folder / "unbroken.conll", text)
     return command("adapt", file, "--model", encoder, "-o", folder / "unbroken") | {"words": text.count("\n")}
 
 
-def measure_long_word(folder: Path, tagger: Path) -> dict[str, Any]:
+def measure_long_word(folder: Path, tagger: Path) -> Cell:
     return command("tag", tagger, write(folder / "word.txt", "ab" * 50_000))
 
 
@@ -100,8 +102,8 @@ def main() -> None:
         command("adapt", SAMPLE_FILE, "--model", arguments.encoder, "--folds", 0, "-o", tagger)
         results.cell("tag a 100,000-character word", measure_long_word, folder, tagger)
         results.cell("adapt on CoNLL with no blank lines", measure_no_blank_lines, folder, arguments.encoder)
-        results.cell("read JSON Lines", measure_reading, folder, to_jsonl)
-        results.cell("read CoNLL", measure_reading, folder, to_conll)
+        results.cell("read JSON Lines", measure_reading, folder, json_files.write)
+        results.cell("read CoNLL", measure_reading, folder, conll.write)
         results.cell("tag JSON Lines", measure_tagging, folder, tagger)
         results.cell("tag 1M words on one line", measure_one_line, folder, tagger)
     for name, cell in results.read().items():

@@ -2,18 +2,18 @@
 
 import argparse
 import json
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from common import RESULTS, Results, table
+from common import RESULTS, Cell, Results, table
 from speed_crf import measure_crf
 from speed_episodes import measure_meta_step, measure_scoring
-from speed_tagging import measure_onnx, measure_overhead, measure_precisions, measure_tagging
+from speed_tagging import measure_onnx, measure_overhead, measure_precisions, measure_starters, measure_tagging
 
-PARTS = ("crf", "meta_step", "scoring", "tagging", "overhead", "precisions", "onnx")
+PARTS = ("crf", "meta_step", "scoring", "starters", "tagging", "overhead", "precisions", "onnx")
 
 
-def render(cells: dict[str, dict[str, Any]]) -> str:
+def render(cells: dict[str, Cell]) -> str:
     rows, notes = [], []
     for name, cell in cells.items():
         for variant, each in cell.get("comparisons", {"": cell} if "ratio" in cell else {}).items():
@@ -44,22 +44,23 @@ def main() -> None:
     if set(arguments.parts) != {"crf"} and not arguments.data_dir:
         parser.error("every part but crf needs --data_dir.")
     results = Results(arguments.output, device)
-    cells: dict[str, tuple[Any, ...]] = {
-        f"crf {work}, {tags} tags": (measure_crf, work, tags, device)
+    cells = {
+        f"crf {work}, {tags} tags": partial(measure_crf, work, tags, device)
         for work in ("loss", "viterbi")
         for tags in (11, 37, 133)
     }
     cells |= {
-        "meta_step": (measure_meta_step, checkpoint, data / "genia/corpus.conll.gz", device),
-        "scoring": (measure_scoring, checkpoint, data / "bionlp13cg/test.tsv", device),
-        "tagging": (measure_tagging, data, device),
-        "overhead": (measure_overhead, data, device),
-        "precisions": (measure_precisions, data, device),
-        "onnx": (measure_onnx, data),
+        "meta_step": partial(measure_meta_step, checkpoint, data / "genia/corpus.conll.gz", device),
+        "scoring": partial(measure_scoring, checkpoint, data / "bionlp13cg/test.tsv", device),
+        "starters": partial(measure_starters, data, device),
+        "tagging": partial(measure_tagging, data, device),
+        "overhead": partial(measure_overhead, data, device),
+        "precisions": partial(measure_precisions, data, device),
+        "onnx": partial(measure_onnx, data),
     }
-    for name, call in cells.items():
+    for name, measure in cells.items():
         if name.split()[0] in arguments.parts:
-            results.cell(name, *call)
+            results.cell(name, measure)
     print(render(results.read()))
 
 

@@ -1,10 +1,8 @@
 """The CRF against pytorch-crf."""
 
-from typing import Any
-
 import torch
 import torchcrf
-from common import compare, take_turns
+from common import Cell, compare, take_turns
 
 from hf_fewshot_ner.models import crf
 
@@ -13,7 +11,7 @@ _SENTENCES, _SHORTEST, _LONGEST = 64, 10, 40
 PEER_IMPOSSIBLE = -1e4
 
 
-def measure_crf(work: str, num_tags: int, device: str, rounds: int = 31) -> dict[str, Any]:
+def measure_crf(work: str, num_tags: int, device: str, rounds: int = 31) -> Cell:
     torch.manual_seed(0)
     peer = torchcrf.CRF(num_tags, batch_first=True).to(device)
     free = crf.Transitions(peer.start_transitions, peer.transitions, peer.end_transitions)
@@ -27,19 +25,19 @@ def measure_crf(work: str, num_tags: int, device: str, rounds: int = 31) -> dict
     def with_gradients(loss: torch.Tensor) -> list[torch.Tensor]:
         return [value.float().cpu() for value in (loss, *torch.autograd.grad(loss, [emissions, *free]))]
 
-    def our_loss() -> Any:
+    def our_loss() -> object:
         return with_gradients(crf.negative_log_likelihood(emissions, labels, mask, crf.constrain(free)).sum())
 
-    def peer_loss() -> Any:
+    def peer_loss() -> object:
         return with_gradients(-peer(emissions, labels, mask))
 
     @torch.no_grad()
-    def our_paths() -> Any:
+    def our_paths() -> object:
         paths = crf.viterbi(emissions, mask, crf.constrain(free)).tolist()
         return [path[:length] for path, length in zip(paths, mask.sum(1).tolist(), strict=True)]
 
     @torch.no_grad()
-    def peer_paths() -> Any:
+    def peer_paths() -> object:
         return peer.decode(emissions, mask)
 
     calls = {"peer": peer_loss, "ours": our_loss} if work == "loss" else {"peer": peer_paths, "ours": our_paths}

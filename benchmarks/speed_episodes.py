@@ -2,19 +2,19 @@
 
 import copy
 import functools
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
-from common import compare, take_turns
+from common import Cell, compare, take_turns
 from plain_fewner import PlainFewner
 
 from hf_fewshot_ner import read_examples
-from hf_fewshot_ner.data.episodes import EpisodeSampler
-from hf_fewshot_ner.evaluation.episodes import count_spans
-from hf_fewshot_ner.evaluation.features import EpisodeEncoder
-from hf_fewshot_ner.models.assembly import load_tagger
-from hf_fewshot_ner.models.sentences import labelled_sentences
+from hf_fewshot_ner.data.episodes.sampler import EpisodeSampler
+from hf_fewshot_ner.models.checkpoint_assembly import load_checkpoint
+from hf_fewshot_ner.models.text_sentences import labelled_sentences
+from hf_fewshot_ner.training.episode_features import EpisodeEncoder
+from hf_fewshot_ner.training.episode_scoring import count_spans
 from hf_fewshot_ner.training.method import Fewner
 
 _TASKS = 8
@@ -27,21 +27,23 @@ def _sampler(file: Path, other_entities: str) -> EpisodeSampler:
     return EpisodeSampler(labelled_sentences(read_examples(file)), other_entities=other_entities, name="test")
 
 
-def measure_meta_step(checkpoint: Path, file: Path, device: str, rounds: int = 15) -> dict[str, Any]:
+def measure_meta_step(checkpoint: Path, file: Path, device: str, rounds: int = 15) -> Cell:
     """Both sides draw nothing while timed, and end with clipping and an Adam update."""
-    model, tokenizer = load_tagger(checkpoint)
+    model, tokenizer = load_checkpoint(checkpoint)
     sampler = _sampler(file, "outside")
     batches = [[sampler[step * _TASKS + task] for task in range(_TASKS)] for step in range(rounds)]
     models = {"peer": copy.deepcopy(model.to(device)), "ours": model}
     plain, encode = PlainFewner(models["peer"], tokenizer), EpisodeEncoder(model, tokenizer)
     backward = {"peer": plain.backward, "ours": lambda episodes: model.meta_loss(*encode(episodes)).backward()}
     for name, each in models.items():
-        each.eval().encoder.gru.train()  # no dropout for the check; cuDNN differentiates only in training mode
+        each.eval().encoder.get_submodule(
+            "gru"
+        ).train()  # no dropout for the check; cuDNN differentiates only in training mode
         backward[name](batches[0])
     gradients = [[weight.grad for weight in each.parameters()] for each in models.values()]
     torch.testing.assert_close(*gradients, rtol=1e-2, atol=1e-3)
 
-    def stepper(name: str) -> Any:
+    def stepper(name: str) -> Callable[[], None]:
         weights, remaining = list(models[name].train().parameters()), iter(batches)
         optimizer = torch.optim.Adam(weights, 8e-4, fused=True)
 
@@ -57,11 +59,11 @@ def measure_meta_step(checkpoint: Path, file: Path, device: str, rounds: int = 1
     return compare(**take_turns({name: stepper(name) for name in models}, rounds))
 
 
-def measure_scoring(checkpoint: Path, file: Path, device: str, count: int = 1000, rounds: int = 3) -> dict[str, Any]:
-    model, tokenizer = load_tagger(checkpoint)
+def measure_scoring(checkpoint: Path, file: Path, device: str, count: int = 1000, rounds: int = 3) -> Cell:
+    model, tokenizer = load_checkpoint(checkpoint)
     sampler = _sampler(file, "exclude")
     episodes, plain = [sampler[index] for index in range(count)], PlainFewner(model.to(device), tokenizer)
-    counts: dict[str, Any] = {}
+    counts: Cell = {}
     calls = {
         "peer": lambda: counts.update(peer=[plain.count_spans(episode) for episode in episodes]),
         "ours": lambda: counts.update(ours=count_spans(Fewner(model), EpisodeEncoder(model, tokenizer), episodes)),

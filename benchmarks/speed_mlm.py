@@ -5,25 +5,25 @@ import functools
 import itertools
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from accelerate import Accelerator, PartialState
-from common import RESULTS, Results, compare, take_turns
+from common import RESULTS, Cell, Results, compare, take_turns
+from datasets import Dataset
 from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling, Trainer, TrainingArguments
 
 from hf_fewshot_ner.data.corpus import Corpus
 from hf_fewshot_ner.data.token_blocks import write_tokens
-from hf_fewshot_ner.models.encoders import load_tokenizer
-from hf_fewshot_ner.training.loop import train
+from hf_fewshot_ner.models.encoder_loading import load_tokenizer
+from hf_fewshot_ner.training.loop import ParameterGroup, train
 from hf_fewshot_ner.training.mlm import MlmArguments, MlmObjective, load_language_model
 from hf_fewshot_ner.training.schedule import Schedule
 
 MODEL = "google-bert/bert-base-cased"
 
 
-def measure(file: Path, words: int, rounds: int, precision: str) -> dict[str, Any]:
+def measure(file: Path, words: int, rounds: int, precision: str) -> Cell:
     """The text is split among the rounds. The peer gets our blocks, attention kernel, optimiser and dropout of 0."""
-    tokenizer, arguments = load_tokenizer(MODEL), MlmArguments()
+    tokenizer, arguments = load_tokenizer(MODEL, {}), MlmArguments()
     ours = load_language_model(MODEL)[0].to(PartialState().device)
     peer = AutoModelForMaskedLM.from_pretrained(MODEL, hidden_dropout_prob=0, attention_probs_dropout_prob=0)
     texts, seconds = Corpus([file]).texts(), {"peer": list[float](), "ours": list[float]()}
@@ -37,7 +37,8 @@ def measure(file: Path, words: int, rounds: int, precision: str) -> dict[str, An
             )
             peer.set_attn_implementation(ours.config._attn_implementation)
             blocks = objective.corpus.blocks(range(objective.held_out.start), objective.size)[0].tolist()
-            dataset: Any = [{"input_ids": [tokenizer.cls_token_id, *ids, tokenizer.sep_token_id]} for ids in blocks]
+            rows = [[tokenizer.cls_token_id, *ids, tokenizer.sep_token_id] for ids in blocks]
+            dataset = Dataset.from_dict({"input_ids": rows})
             settings = TrainingArguments(
                 folder,
                 num_train_epochs=1,
@@ -52,7 +53,7 @@ def measure(file: Path, words: int, rounds: int, precision: str) -> dict[str, An
             )
             trainer = Trainer(peer, settings, DataCollatorForLanguageModeling(tokenizer), dataset)
             schedule = Schedule(max_steps=objective.steps_per_epoch, eval_steps=objective.steps_per_epoch)
-            groups = [{"params": list(ours.parameters()), "lr": arguments.mlm_learning_rate}]
+            groups = [ParameterGroup(params=list(ours.parameters()), lr=arguments.mlm_learning_rate)]
             own = functools.partial(train, Accelerator(mixed_precision=precision), objective, groups, dict, schedule)
             for name, times in take_turns({"peer": trainer.train, "ours": own}, 1).items():
                 seconds[name] += times

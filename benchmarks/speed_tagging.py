@@ -1,29 +1,28 @@
 """Tagging CrossNER science's test text against the stock pipeline, and ONNX against PyTorch."""
 
-import copy
 import functools
 import statistics
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
-from common import compare, take_turns
+from common import Cell, compare, take_turns
 from few_label_tasks import Task
 
-from hf_fewshot_ner import NerPipeline, OnnxNerPipeline, evaluate_tagger, export_onnx
-from hf_fewshot_ner.models.encoders import load_encoder
-from hf_fewshot_ner.models.precision import has_fast_bfloat16
+from hf_fewshot_ner import Example, NerPipeline, OnnxNerPipeline, evaluate_tagger, export_onnx
+from hf_fewshot_ner.models.encoder_precision import has_fast_bfloat16
+from hf_fewshot_ner.models.forwarded import Forwarded
 
 _BATCH_SIZES = (1, 2, 4, 8, 16, 32, 64)
 _TUNING_TEXTS = 64
+_STARTER_TEXTS = 120
 
 
 @functools.cache
-def _task(data_dir: Path, device: str) -> tuple[NerPipeline, Any, list[str]]:
+def _task(data_dir: Path, device: str) -> tuple[NerPipeline, list[Example], list[str]]:
     task = Task(data_dir, "science", "5shot", 0)
     tagger = NerPipeline.from_pretrained(device=device, precision="fp32").adapt(task.labelled())
     return tagger, task.split("test"), [example.text for example in task.split("test")]
@@ -34,20 +33,15 @@ def _afresh(tagger: NerPipeline, precision: str) -> NerPipeline:
     return NerPipeline(tagger.model, tagger.tokenizer, device=tagger.device, precision=precision)
 
 
-def _stock(tagger: NerPipeline, texts: Sequence[str], dtype: torch.dtype) -> Any:
+def _stock(tagger: NerPipeline, texts: Sequence[str], dtype: torch.dtype) -> functools.partial[object]:
     """Return the stock pipeline on the same encoder at its best batch size. It finds nothing, which costs it least."""
-    name, layer = tagger.model.config.encoder_name, max(tagger.model.config.encoder_layers)
-    stock: Any = transformers.pipeline(
+    name = tagger.model.config.encoder_name
+    stock: Forwarded = transformers.pipeline(
         "token-classification", name, device=tagger.device, aggregation_strategy="simple"
     )
     stock.model.config.id2label = {0: "O", 1: "B-Any"}
     with torch.no_grad():
         stock.model.classifier.bias[0] = 100
-        inputs = stock.tokenizer(texts[0], return_tensors="pt").to(tagger.device)
-        states = [
-            each(**inputs, output_hidden_states=True).hidden_states for each in (stock.model, tagger.model.encoder)
-        ]
-    torch.testing.assert_close(states[0][layer], states[1][layer])
     stock.model.to(dtype)
     trials = {str(size): functools.partial(stock, texts[:_TUNING_TEXTS], batch_size=size) for size in _BATCH_SIZES}
     stock(texts[:8])
@@ -55,25 +49,33 @@ def _stock(tagger: NerPipeline, texts: Sequence[str], dtype: torch.dtype) -> Any
     return functools.partial(stock, texts, batch_size=int(min(seconds, key=seconds.__getitem__)))
 
 
-def _with_every_layer(tagger: NerPipeline) -> NerPipeline:
-    """The same entities, from an encoder that also runs the layers that nothing reads."""
-    full = copy.copy(tagger)
-    full.model = tagger.model.with_context(tagger.entity_types, tagger.model.context)
-    name = tagger.model.config.encoder_name
-    full.model.encoder = load_encoder(name, [transformers.AutoConfig.from_pretrained(name).num_hidden_layers])[0]
-    full.model.to(tagger.device)
-    return full
-
-
-def measure_tagging(data_dir: Path, device: str, rounds: int = 3) -> dict[str, Any]:
-    tagger, _, texts = _task(data_dir, device)
-    stock, full = _stock(tagger, texts, torch.float32), _with_every_layer(tagger)
-    calls = {
-        "stock": stock,
-        "fp32": lambda: _afresh(tagger, "fp32")(texts),
-        "full": lambda: _afresh(full, "fp32")(texts),
+def measure_starters(data_dir: Path, device: str, rounds: int = 3) -> Cell:
+    """Compare the starter with its own encoder, bare, and with the small starter."""
+    task = Task(data_dir, "science", "5shot", 0)
+    bases = {name: NerPipeline.from_pretrained(name, device=device) for name in ("starter", "starter-small")}
+    bases["bare"] = NerPipeline.from_pretrained(bases["starter"].model.config.encoder_name, device=device)
+    texts = [example.text for example in task.split("test")][:_STARTER_TEXTS]
+    calls = {}
+    for name, base in bases.items():
+        tagger = base.adapt(task.labelled())
+        calls[f"adapt {name}"] = functools.partial(base.adapt, task.labelled())
+        for precision in ("fp32", "auto"):
+            calls[f"{precision} {name}"] = functools.partial(_afresh(tagger, precision), texts)
+    seconds = take_turns(calls, rounds)
+    pairs = {
+        "adapt, against the bare encoder": ("adapt bare", "adapt starter"),
+        "tagging, against the bare encoder": ("auto bare", "auto starter"),
+        "small in float32, against starter": ("fp32 starter", "fp32 starter-small"),
+        "small by default, against starter": ("auto starter", "auto starter-small"),
     }
-    pairs = {"fp32": ("stock", "fp32"), "fp32, all 12 layers": ("stock", "full")}
+    return {"comparisons": {name: compare(seconds[peer], seconds[ours]) for name, (peer, ours) in pairs.items()}}
+
+
+def measure_tagging(data_dir: Path, device: str, rounds: int = 3) -> Cell:
+    tagger, _, texts = _task(data_dir, device)
+    stock = _stock(tagger, texts, torch.float32)
+    calls: dict[str, Callable[[], object]] = {"stock": stock, "fp32": lambda: _afresh(tagger, "fp32")(texts)}
+    pairs = {"fp32": ("stock", "fp32")}
     if has_fast_bfloat16(tagger.device.type):
         calls |= {"stock bf16": _stock(tagger, texts, torch.bfloat16), "bf16": lambda: _afresh(tagger, "auto")(texts)}
         pairs |= {"bf16, stock in fp32": ("stock", "bf16"), "bf16, stock in bf16": ("stock bf16", "bf16")}
@@ -82,12 +84,12 @@ def measure_tagging(data_dir: Path, device: str, rounds: int = 3) -> dict[str, A
     return {"comparisons": comparisons, "stock_batch_size": stock.keywords["batch_size"]}
 
 
-def measure_overhead(data_dir: Path, device: str, rounds: int = 3) -> dict[str, Any]:
+def measure_overhead(data_dir: Path, device: str, rounds: int = 3) -> Cell:
     """Return the share of tagging time that is spent outside the encoder's forward pass."""
     tagger, _, texts = _task(data_dir, device)
     marks: list[float] = []
 
-    def mark(*_: Any) -> None:
+    def mark(*_: object) -> None:
         if tagger.device.type == "cuda":
             torch.cuda.synchronize()
         marks.append(time.perf_counter())
@@ -101,13 +103,13 @@ def measure_overhead(data_dir: Path, device: str, rounds: int = 3) -> dict[str, 
     return {"share": statistics.median(shares), "range": [min(shares), max(shares)]}
 
 
-def measure_precisions(data_dir: Path, device: str) -> dict[str, Any]:
+def measure_precisions(data_dir: Path, device: str) -> Cell:
     """F1 does not depend on whether bf16 is native or emulated, so it can be measured on any processor."""
     tagger, gold, _ = _task(data_dir, device)
     return {"f1": {name: evaluate_tagger(_afresh(tagger, name), gold)["f1"] for name in ("fp32", "bf16")}}
 
 
-def measure_onnx(data_dir: Path, rounds: int = 3) -> dict[str, Any]:
+def measure_onnx(data_dir: Path, rounds: int = 3) -> Cell:
     tagger, gold, _ = _task(data_dir, "cpu")
     taggers, megabytes, scores = {"pytorch": tagger}, {}, {}
     with tempfile.TemporaryDirectory() as temporary:

@@ -3,18 +3,17 @@
 import argparse
 import random
 import statistics
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from common import DOCS, RESULTS, Results, table
+from common import DOCS, RESULTS, Cell, Results, table
 from few_label_tasks import CROSSNER, SIZES, Task, bare
 
 from hf_fewshot_ner import Example, NerPipeline, suggest
 from hf_fewshot_ner.evaluation.counts import f1
-from hf_fewshot_ner.evaluation.cross_validation import with_memory
 from hf_fewshot_ner.evaluation.plots import plot
 from hf_fewshot_ner.evaluation.scoring import sentence_counts
-from hf_fewshot_ner.models.sentences import labelled_sentences, text_key
+from hf_fewshot_ner.models.text_sentences import labelled_sentences, text_key
 
 # The labelled totals after each batch, and those at which the tagger is scored.
 BATCHES, SCORED = (10, 20, 35, 50, 75, 100), (20, 50, 100)
@@ -22,7 +21,7 @@ ARMS = ("suggest", "random", "random, equal words")
 _POOL_SENTENCES, _POOL_SHARE, _SCORED_SENTENCES = 800, 0.8, 600
 
 
-def simulate(base: NerPipeline, task: Task, split: str, seed: int) -> dict[str, Any]:
+def simulate(base: NerPipeline, task: Task, split: str, seed: int) -> Cell:
     """Each seed draws its own pool. The last arm takes random sentences until it has as many words as `suggest`."""
     dev = task.split("dev")
     text, gold = (dev, task.split("test")) if split == "test" else (dev[1::2], dev[::2])
@@ -32,11 +31,11 @@ def simulate(base: NerPipeline, task: Task, split: str, seed: int) -> dict[str, 
     keys = random.Random(0).sample(keys, min(len(keys), _POOL_SENTENCES))
     pool = [labels[key] for key in random.Random(seed).sample(keys, int(_POOL_SHARE * len(keys)))]
 
-    def score(tagger: NerPipeline, labelled: list[Example]) -> dict[str, Any]:
+    def score(tagger: NerPipeline, labelled: list[Example]) -> Cell:
         value = float(f1(sentence_counts(gold, tagger(bare(gold))).sum(0)))
         return {"f1": value, "sentences": len(labelled), "words": words(labelled)}
 
-    curves: dict[str, Any] = {arm: [] for arm in ARMS}
+    curves: Cell = {arm: [] for arm in ARMS}
     tagger, chosen = base, list[Example]()
     for total in BATCHES:
         batch = suggest(tagger, bare(pool), count=total - len(chosen), exclude=chosen, seed=seed)
@@ -57,17 +56,17 @@ def words(sentences: list[Example]) -> int:
     return sum(len(sentence.words) for sentence in sentences)
 
 
-def by_corpus(cells: dict[str, Any]) -> dict[str, list[Any]]:
+def by_corpus(cells: Cell) -> dict[str, list[Cell]]:
     runs = {corpus: [cell for name, cell in cells.items() if name.startswith(f"{corpus}/")] for corpus in SIZES}
     return {corpus: own for corpus, own in runs.items() if own}
 
 
-def mean(runs: list[Any], arm: str, index: int, key: str) -> float:
+def mean(runs: list[Cell], arm: str, index: int, key: str) -> float:
     return statistics.mean(run[arm][index][key] for run in runs)
 
 
-def render(cells: dict[str, Any]) -> str:
-    def gain(runs: list[Any], arm: str, indices: Any) -> str:
+def render(cells: Cell) -> str:
+    def gain(runs: list[Cell], arm: str, indices: Sequence[int]) -> str:
         gains = [100 * statistics.mean(run["suggest"][i]["f1"] - run[arm][i]["f1"] for i in indices) for run in runs]
         error = statistics.stdev(gains) / len(gains) ** 0.5 if len(gains) > 1 else 0
         return f"{statistics.mean(gains):+.1f} ± {error:.1f}"
@@ -80,7 +79,7 @@ def render(cells: dict[str, Any]) -> str:
     return table(["Corpus", *(f"At {total}" for total in SCORED), "Mean", "Words labelled", "At equal words"], rows)
 
 
-def draw(cells: dict[str, Any], path: Path) -> None:
+def draw(cells: Cell, path: Path) -> None:
     corpora = by_corpus(cells)
     with plot(path, len(corpora), 2, size=(2.6, 2.6)) as panels:
         places = ((unit, *item) for unit in ("sentences", "words") for item in corpora.items())
@@ -103,7 +102,7 @@ def main() -> None:
     results = Results(arguments.output or RESULTS / f"suggesting_{arguments.split}.json")
     starter = NerPipeline.from_pretrained(device="cpu")
     for corpus in arguments.corpora:
-        base, task = with_memory(starter), Task(arguments.data_dir, corpus, "train", 0)
+        base, task = starter.derive(remembers=True), Task(arguments.data_dir, corpus, "train", 0)
         for seed in range(arguments.seeds):
             results.cell(f"{corpus}/{seed}", simulate, base, task, arguments.split, seed)
     print(render(results.read()))

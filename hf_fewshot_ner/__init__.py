@@ -1,15 +1,15 @@
 """Named entity recognition from a few labels, on the Hugging Face stack."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Exports are lazy, so that `--help` and `convert` never import torch.
 _MODULES = {
-    "Entity": "models.example",
-    "EpisodeBuilder": "data.builder",
-    "Example": "models.example",
+    "Entity": "models.text_example",
+    "EpisodeBuilder": "data.episodes.builder",
+    "Example": "models.text_example",
     "FewShotNerConfig": "models.configuration_fewshot_ner",
     "FewShotNerForTokenClassification": "models.modeling_fewshot_ner",
     "InputError": "data.report",
@@ -46,22 +46,22 @@ __all__ = [
 if TYPE_CHECKING:
     from .backends.onnx_export import export_onnx
     from .backends.onnx_pipeline import OnnxNerPipeline
-    from .data.builder import EpisodeBuilder
+    from .data.episodes.builder import EpisodeBuilder
     from .data.reading import read_examples
     from .data.report import InputError
     from .evaluation.cross_validation import cross_validate
     from .evaluation.metric import NerMetric
     from .evaluation.scoring import evaluate_tagger
     from .models.configuration_fewshot_ner import FewShotNerConfig
-    from .models.example import Entity, Example
     from .models.modeling_fewshot_ner import FewShotNerForTokenClassification
     from .models.pipeline_ner import NerPipeline
+    from .models.text_example import Entity, Example
     from .training.method import Method
     from .workflows.fitting import fit
     from .workflows.suggesting import suggest
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f".{_MODULES[name]}", __name__), name)

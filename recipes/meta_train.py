@@ -2,18 +2,23 @@
 
 import sys
 
-from hf_fewshot_ner.baselines.registry import parse_run
-from hf_fewshot_ner.cli.messages import printable, user_messages
+from hf_fewshot_ner.cli.messages import user_messages
+from hf_fewshot_ner.cli.meta_train import parse_run
+from hf_fewshot_ner.data.segments import printable
 from hf_fewshot_ner.training.meta_training import meta_train
+from hf_fewshot_ner.training.starter_training import train_starter
 from hf_fewshot_ner.training.summary import describe
 
 
 def main() -> None:
     with user_messages():
-        data, model, run, method_arguments, method = parse_run(sys.argv[1:], __doc__)
-        result = meta_train(data, model, run, method_arguments, method)
+        settings = parse_run(sys.argv[1:], __doc__)
+        if settings.mixture.mixture_file:
+            train_starter(settings)
+            return
+        result = meta_train(settings)
         if result.is_main_process:
-            print(printable(describe(result, run.output_dir)))
+            print(printable(describe(result, settings.run.output_dir)))
 
 
 if __name__ == "__main__":

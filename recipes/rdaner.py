@@ -2,11 +2,12 @@
 
 import sys
 
-from hf_fewshot_ner.cli.messages import printable, user_messages
+from hf_fewshot_ner.cli.messages import user_messages
+from hf_fewshot_ner.cli.recipe_flags import parse_arguments
+from hf_fewshot_ner.data.segments import printable
 from hf_fewshot_ner.rdaner.arguments import DataArguments, RdanerArguments
 from hf_fewshot_ner.rdaner.run import run_rdaner
 from hf_fewshot_ner.training.mlm import MlmArguments
-from hf_fewshot_ner.training.parsing import parse_arguments
 from hf_fewshot_ner.training.processes import process_group
 
 

@@ -5,6 +5,7 @@ import pytest
 from cue_corpus import write_cue_corpus
 from helpers import LABELLED, meta_train, toy_flags, write_toy_corpus
 from hypothesis import settings
+from mixture_corpus import starter_flags, train_starter, write_mixture
 
 from hf_fewshot_ner import read_examples
 
@@ -86,6 +87,20 @@ def gru_tagger(tmp_path_factory, toy_dir, examples):
         toy_flags(toy_dir, folder, num_gru_layers=2, num_char_filters=12, head="per_type", context_prior_variance=50)
     )
     return NerPipeline.from_pretrained(folder, device="cpu").adapt(examples)
+
+
+@pytest.fixture(scope="session")
+def mixture_dir(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mixture")
+    write_mixture(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_starter_dir(tmp_path_factory, mixture_dir):
+    folder = tmp_path_factory.mktemp("starters") / "starter"
+    train_starter(starter_flags(mixture_dir, folder))
+    return folder
 
 
 @pytest.fixture

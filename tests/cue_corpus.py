@@ -66,10 +66,10 @@ def rdaner_flags(folder, output, **changes):
 
 
 def rdaner(folder, output, **changes):
+    from hf_fewshot_ner.cli.recipe_flags import parse_arguments
     from hf_fewshot_ner.rdaner.arguments import DataArguments, RdanerArguments
     from hf_fewshot_ner.rdaner.run import run_rdaner
     from hf_fewshot_ner.training.mlm import MlmArguments
-    from hf_fewshot_ner.training.parsing import parse_arguments
 
     flags = rdaner_flags(folder, output, **changes)
     return run_rdaner(*parse_arguments([DataArguments, MlmArguments, RdanerArguments], flags))

@@ -75,10 +75,10 @@ def toy_flags(folder, output, **changes):
 
 
 def meta_train(flags):
-    from hf_fewshot_ner.baselines.registry import parse_run
+    from hf_fewshot_ner.cli.meta_train import parse_run
     from hf_fewshot_ner.training import meta_training
 
-    return meta_training.meta_train(*parse_run(flags))
+    return meta_training.meta_train(parse_run(flags))
 
 
 def free_port():

@@ -30,6 +30,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/api/repos/create":
             request = json.loads(body)
             name = f"{request.get('organization') or 'me'}/{request['name']}"
+            if name not in self.server.repos and (request.get("private") or request.get("visibility") == "private"):
+                self.server.private.add(name)
             self.server.repos.setdefault(name, {})
             return self.reply({"url": f"{url}/{name}"})
         if "/preupload/" in self.path:
@@ -53,7 +55,8 @@ class Handler(BaseHTTPRequestHandler):
                 [{"type": "file", "path": name, "size": len(files[name]), "oid": COMMIT} for name in files]
             )
         if match[1] and match[3] != "tree":
-            return self.reply({"id": match[2], "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]})
+            facts = {"id": match[2], "sha": COMMIT, "private": match[2] in self.server.private}
+            return self.reply(facts | {"siblings": [{"rfilename": name} for name in files]})
         if match[4] not in files:
             return self.reply({}, 404, **{"X-Error-Code": "EntryNotFound"})
         return self.reply(files[match[4]], ETag=f'"{hashlib.sha1(files[match[4]]).hexdigest()}"')
@@ -65,6 +68,7 @@ class Handler(BaseHTTPRequestHandler):
 def loopback_hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.repos, server.url = {}, f"http://127.0.0.1:{server.server_port}"
+        server.private = set()
         server.env = {
             "HF_ENDPOINT": server.url,
             "HF_TOKEN": "hf_dummy",

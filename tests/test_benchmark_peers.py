@@ -1,17 +1,27 @@
-"""Each measurement raises unless both sides give the same answers, so these check the package against its peers."""
+"""The speed benchmarks' baselines must give the package's answers, and the benchmarks must notice if they do not."""
 
 import pytest
 from helpers import meta_train, toy_flags
 from speed_crf import measure_crf
 from speed_episodes import measure_meta_step, measure_scoring
 
-
-@pytest.mark.parametrize("work", ["loss", "viterbi"])
-def test_the_crf_agrees_with_pytorch_crf(work):
-    assert measure_crf(work, 11, "cpu", rounds=1)["rounds"] == 1
+from hf_fewshot_ner.models import crf
+from hf_fewshot_ner.models.head_slots import SlotHead
 
 
-def test_meta_gradients_and_scores_agree_with_a_plain_algorithm_1(toy_dir, tmp_path):
+@pytest.mark.parametrize(("work", "function"), [("loss", "negative_log_likelihood"), ("viterbi", "viterbi")])
+def test_the_crf_agrees_with_pytorch_crf_and_a_wrong_one_would_not(work, function, monkeypatch):
+    assert measure_crf(work, 11, "cpu", rounds=1)["ratio"] > 0
+    right = getattr(crf, function)
+    monkeypatch.setattr(crf, function, lambda emissions, *rest: right(-emissions, *rest))
+    with pytest.raises(AssertionError, match=r"not (close|equal)"):
+        measure_crf(work, 11, "cpu", rounds=1)
+
+
+def test_meta_gradients_and_scores_agree_with_a_plain_algorithm_1(toy_dir, tmp_path, monkeypatch):
     meta_train(toy_flags(toy_dir, tmp_path, ways=5, max_steps=30, eval_steps=30, learning_rate=5e-3))
-    assert measure_meta_step(tmp_path, toy_dir / "toy.txt", "cpu", rounds=1)["rounds"] == 1
+    assert measure_meta_step(tmp_path, toy_dir / "toy.txt", "cpu", rounds=1)["ratio"] > 0
     assert measure_scoring(tmp_path, toy_dir / "toy.txt", "cpu", count=10, rounds=1)["agreement"] == 1
+    monkeypatch.setattr(SlotHead, "step_size", lambda self, num_types: 0.5 * self.inner_learning_rate)
+    with pytest.raises(AssertionError, match="not close"):
+        measure_meta_step(tmp_path, toy_dir / "toy.txt", "cpu", rounds=1)

@@ -7,8 +7,8 @@ import pytest
 from helpers import ROOT, python, spans
 
 from hf_fewshot_ner import NerPipeline, evaluate_tagger, read_examples
-from hf_fewshot_ner.data.splits import SAMPLE_FILE
-from hf_fewshot_ner.models.assembly import STARTER
+from hf_fewshot_ner.data.reading import SAMPLE_FILE
+from hf_fewshot_ner.models.checkpoint_assembly import STARTERS_FOLDER
 
 pytestmark = pytest.mark.hub
 
@@ -19,7 +19,7 @@ def starter():
 
 
 def test_the_starter_is_small_and_learns_24_types_as_a_bare_encoder_does(starter):
-    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 3_000_000
+    assert sum(file.stat().st_size for file in (STARTERS_FOLDER / "starter").iterdir()) < 3_000_000
     sample = read_examples(SAMPLE_FILE)
     bare = NerPipeline.from_pretrained(starter.model.config.encoder_name)
     trained, untrained = (evaluate_tagger(base.adapt(sample[::6]), sample[3::6])["f1"] for base in (starter, bare))
@@ -45,7 +45,7 @@ def test_the_recipe_learns_unseen_types_from_the_sample(tmp_path):
 
 
 def test_the_language_model_knows_a_mention_by_its_types_name(starter, examples):
-    from hf_fewshot_ner.rdaner.retyping import Retyper
+    from hf_fewshot_ner.self_training.retyping import Retyper
     from hf_fewshot_ner.training.mlm import load_language_model
 
     tagger = starter.adapt(examples)

@@ -1,9 +1,12 @@
 """Load a checkpoint with the back end that it was saved for."""
 
 import os
-from typing import Any
 
-from ..models.checkpoints import read_config
+import torch
+
+from ..models.checkpoint_assembly import checkpoint_location
+from ..models.checkpoint_loading import read_settings
+from ..models.forwarded import Forwarded
 from ..models.pipeline_ner import NerPipeline
 from .onnx_pipeline import OnnxNerPipeline
 
@@ -11,12 +14,13 @@ from .onnx_pipeline import OnnxNerPipeline
 def load_any(
     name: str | os.PathLike[str] | None,
     *,
-    device: Any = None,
+    device: int | str | torch.device | None = None,
     precision: str = "auto",
     encoder_name: str | None = None,
-    **options: Any,
+    **options: Forwarded,
 ) -> NerPipeline:
-    if name and read_config(name, options).get("onnx_encoder"):
+    name = checkpoint_location(name)
+    if read_settings(name, options).get("onnx_encoder"):
         if precision not in ("auto", "fp32") or str(device or "cpu").split(":")[0] != "cpu":
             raise ValueError(f"{name}: an ONNX export runs on the CPU, at the precision it was made with.")
         return OnnxNerPipeline.from_pretrained(name, **options)

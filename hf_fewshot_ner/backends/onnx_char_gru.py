@@ -25,7 +25,7 @@ class ExportableCharGru(nn.Module):
 
 def _spellings(cnn: CharCnn, char_ids: Tensor) -> Tensor:
     embedded = cnn.embeddings(nn.functional.pad(char_ids, (0, cnn.width - 1), value=CHAR_PADDING)).mT
-    responses = torch.cat([layer(embedded)[..., : char_ids.shape[1]] for layer in cnn.convolutions], 1)
+    responses = torch.cat([layer(embedded)[..., : char_ids.shape[1]] for layer in cnn.layers], 1)
     return (responses.relu() * (char_ids != CHAR_PADDING)[:, None]).amax(-1)
 
 

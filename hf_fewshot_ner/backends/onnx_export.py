@@ -8,16 +8,17 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ..models.checkpoints import save
-from ..models.encoders import CheckpointError
-from ..models.encoding import read_layers
+from ..models.checkpoint_files import CheckpointError
+from ..models.checkpoint_saving import save
+from ..models.encoder_subwords import SubwordBatcher
+from ..models.encoder_words import read_layers
+from ..models.modeling_char_gru import CharGruModel
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
-from ..models.subwords import SubwordBatcher
+from ..models.pipeline_ner import NerPipeline
 from .onnx_char_gru import ExportableCharGru
 from .onnx_pipeline import GRAPH_NAME, WEIGHTS_NAME, OnnxEncoder, import_extra
 
@@ -30,22 +31,30 @@ _MAX_GRAPH_BYTES = 1.9e9
 
 
 class _HiddenStates(nn.Module):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: FewShotNerForTokenClassification) -> None:
         super().__init__()
-        self.encoder, self.layers = model.encoder, model.config.encoder_layers
+        self.encoder = model.encoder
+        self.layers = model.config.encoder_layers
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
-        return read_layers(self.encoder, self.layers, input_ids=input_ids, attention_mask=attention_mask)
+    def forward(self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None) -> Tensor:
+        capitals = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
+        return read_layers(self.encoder, self.layers, input_ids=input_ids, attention_mask=attention_mask, **capitals)
 
 
 def export_onnx(
-    pipeline: Any, directory: str | os.PathLike[str], *, int8: bool = False, overwrite: bool = False
+    pipeline: NerPipeline, directory: str | os.PathLike[str], *, int8: bool = False, overwrite: bool = False
 ) -> None:
     """Write a folder that `OnnxNerPipeline.from_pretrained` and the commands load.
 
     Args:
+        pipeline: A tagger or a starter.
+        directory: Where to write.
         int8: Quantise the encoder. It is smaller and faster, and gives slightly different entities.
         overwrite: Replace files of the same names even if the folder holds no tagger.
+
+    Raises:
+        OSError: If the encoder cannot be exported faithfully, or the folder holds other work.
+        ModuleNotFoundError: Without the `onnx` extra.
     """
     for module in ("onnx", "onnxruntime", "onnxscript"):
         import_extra(module)
@@ -54,7 +63,7 @@ def export_onnx(
     # A copy, since other taggers may share the encoder and be using it. Plain attention is what onnxruntime can fuse.
     model = copy.deepcopy(pipeline.model).to("cpu", torch.float32).eval()
     if not model.config.has_char_gru:
-        model.encoder.set_attn_implementation("eager")
+        model.pretrained_encoder.set_attn_implementation("eager")
     batcher = pipeline.word_encoder.batcher
     with tempfile.TemporaryDirectory() as temporary:
         graph = Path(temporary, GRAPH_NAME)
@@ -64,10 +73,9 @@ def export_onnx(
         if int8:
             graph = _quantized(graph)
         files = [file for file in (graph, graph.with_name(WEIGHTS_NAME)) if file.exists()]
-        config = copy.deepcopy(pipeline.model.config)
-        config.onnx_encoder = True
-        exported = FewShotNerForTokenClassification(config, OnnxEncoder(files))
-        exported.head, exported.context = model.head, model.context
+        exported = model.derive(onnx_encoder=True, adapter_rank=0, adapter_layers=None)
+        exported.encoder = OnnxEncoder(files)
+        exported.adapter = None  # the graph has it merged in
         save(exported, directory, tokenizer=pipeline.tokenizer, overwrite=overwrite)
 
 
@@ -76,8 +84,8 @@ def _inputs(batcher: SubwordBatcher, texts: list[str]) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in inputs.items() if name != "word_ids"}
 
 
-def _trace(model: Any, inputs: dict[str, Tensor], graph: Path, is_large: bool) -> None:
-    module = ExportableCharGru(model.encoder) if model.config.has_char_gru else _HiddenStates(model)
+def _trace(model: FewShotNerForTokenClassification, inputs: dict[str, Tensor], graph: Path, is_large: bool) -> None:
+    module = ExportableCharGru(model.encoder) if isinstance(model.encoder, CharGruModel) else _HiddenStates(model)
     try:
         with _quiet(), torch.no_grad():
             torch.onnx.export(
@@ -93,12 +101,12 @@ def _trace(model: Any, inputs: dict[str, Tensor], graph: Path, is_large: bool) -
     except torch.onnx.errors.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().split("\n")[0]
         raise CheckpointError(
-            f"A {model.config.encoder_config.model_type} encoder cannot be exported: {cause}"
+            f"A {model.config.encoder_settings.model_type} encoder cannot be exported: {cause}"
         ) from error
 
 
 @torch.no_grad()
-def _check(model: Any, inputs: dict[str, Tensor], graph: Path) -> None:
+def _check(model: FewShotNerForTokenClassification, inputs: dict[str, Tensor], graph: Path) -> None:
     is_token = inputs["attention_mask"].bool()
     expected = read_layers(model.encoder, model.config.encoder_layers, **inputs)[is_token]
     error = float((OnnxEncoder([graph])(**inputs)[is_token] - expected).abs().max() / expected.abs().max())

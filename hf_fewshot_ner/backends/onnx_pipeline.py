@@ -3,17 +3,21 @@
 import importlib
 import os
 from pathlib import Path
-from typing import Any, Self
+from types import ModuleType
+from typing import Self
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedTokenizerBase
 from transformers.utils import cached_file
 
-from ..models.assembly import tokenizer_of
-from ..models.checkpoints import hub_options, load_head, read_config
-from ..models.configuration_fewshot_ner import FewShotNerConfig
-from ..models.encoders import CheckpointError, loading
-from ..models.encoding import WordEncoder
+from ..models.checkpoint_assembly import saved_tokenizer
+from ..models.checkpoint_errors import loading
+from ..models.checkpoint_files import CheckpointError
+from ..models.checkpoint_loading import config_overrides, fill_weights, latest_version, read_config, read_weights
+from ..models.encoder_loading import hub_options
+from ..models.encoder_words import WordEncoder
+from ..models.forwarded import Forwarded
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.pipeline_ner import NerPipeline
 
@@ -22,7 +26,7 @@ GRAPH_NAME = "encoder.onnx"
 WEIGHTS_NAME = "encoder.onnx.data"
 
 
-def import_extra(module: str) -> Any:
+def import_extra(module: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
@@ -51,9 +55,21 @@ class OnnxEncoder(nn.Module):
 
 
 class OnnxNerPipeline(NerPipeline):
-    """A `NerPipeline` for the folder that `export_onnx` writes. It tags, adapts, saves and pushes like any other."""
+    """A `NerPipeline` for the folder that `export_onnx` writes. It tags, adapts, saves and pushes like any other.
 
-    def __init__(self, model: Any, tokenizer: Any, *, threshold: float | None = None) -> None:
+    Args:
+        model: A model whose encoder is an ONNX graph. `from_pretrained` loads one with its tokenizer.
+        tokenizer: The encoder's.
+        threshold: The least score of an entity that is returned.
+    """
+
+    def __init__(
+        self,
+        model: FewShotNerForTokenClassification,
+        tokenizer: PreTrainedTokenizerBase,
+        *,
+        threshold: float | None = None,
+    ) -> None:
         super().__init__(model, tokenizer, device="cpu", threshold=threshold)
         self.word_encoder = WordEncoder(self.model, tokenizer, run=model.encoder)
 
@@ -64,22 +80,35 @@ class OnnxNerPipeline(NerPipeline):
         *,
         threshold: float | None = None,
         providers: list[str] | None = None,
-        **kwargs: Any,
+        **kwargs: Forwarded,
     ) -> Self:
         """Load an export from a folder or the Hub.
 
         Args:
+            pretrained_model_name_or_path: A folder, or a name on the Hub.
+            threshold: The least score of an entity that is returned. Default: the saved one.
             providers: onnxruntime's execution providers. Default: the CPU.
             kwargs: The Hub's options, such as `revision` and `token`.
+
+        Returns:
+            The pipeline.
+
+        Raises:
+            OSError: If the export is missing or damaged, or this is another kind of checkpoint.
+            TypeError: For an unknown option.
         """
-        name, options = os.fspath(pretrained_model_name_or_path), hub_options(kwargs)
-        settings = read_config(name, kwargs)
-        if not settings.get("onnx_encoder"):
+        name = latest_version(pretrained_model_name_or_path)
+        options = hub_options(kwargs)
+        config = read_config(name, kwargs)
+        if config is None or not config.onnx_encoder:
             raise CheckpointError(f"{name}: this is not an ONNX export. Make one with `hf-fewshot-ner export`.")
+        # An export has always taken these, and runs on the CPU at the precision that it was made with.
+        others = {key: value for key, value in kwargs.items() if key not in ("device", "precision")}
+        config.update(config_overrides(others))
         with loading(name):
-            config = FewShotNerConfig.from_dict(settings)
             graph = cached_file(name, GRAPH_NAME, **options)
             weights = cached_file(name, WEIGHTS_NAME, _raise_exceptions_for_missing_entries=False, **options)
         encoder = OnnxEncoder([Path(file) for file in (graph, weights) if file], providers)
-        model = load_head(FewShotNerForTokenClassification(config, encoder), name, kwargs)
-        return cls(model, tokenizer_of(config, name, kwargs), threshold=threshold)
+        model = FewShotNerForTokenClassification(config, encoder)
+        fill_weights(model, read_weights(name, kwargs), name)
+        return cls(model, saved_tokenizer(config, name, kwargs), threshold=threshold)

@@ -4,11 +4,16 @@ import functools
 import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import minibatch
+
+from ..models.text_example import TaggedEntity
+
+if TYPE_CHECKING:
+    from ..models.pipeline_ner import NerPipeline
 
 logger = logging.getLogger(__name__)
 
@@ -17,13 +22,16 @@ class NerComponent:
     """Each entity's score is in `span._.score`."""
 
     def __init__(self, model: str, threshold: float | None, device: str | None, overwrite_ents: bool) -> None:
-        self.model, self.threshold, self.device, self.overwrite_ents = model, threshold, device, overwrite_ents
+        self.model = model
+        self.threshold = threshold
+        self.device = device
+        self.overwrite_ents = overwrite_ents
         self._has_warned = False
         if not Span.has_extension("score"):
             Span.set_extension("score", default=None)
 
     @functools.cached_property
-    def tagger(self) -> Any:
+    def tagger(self) -> "NerPipeline":
         """Loaded on first use, since `spacy.load` makes the component before it says where its files are."""
         from .loading import load_any
 
@@ -40,7 +48,7 @@ class NerComponent:
                 self._set_entities(doc, entities)
                 yield doc
 
-    def _set_entities(self, doc: Doc, entities: list[dict[str, Any]]) -> None:
+    def _set_entities(self, doc: Doc, entities: list[TaggedEntity]) -> None:
         kept = [] if self.overwrite_ents else list(doc.ents)
         taken = {token.i for span in kept for token in span}
         for entity in sorted(entities, key=lambda entity: -entity["score"]):

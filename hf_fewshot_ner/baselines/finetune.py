@@ -1,27 +1,31 @@
 """Train an ordinary tagger on the training tasks, and fine-tune it on each support set."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
 from ..data.report import InputError
-from ..evaluation.features import Tasks
-from ..models.batches import EncodedBatch, make_batch
 from ..models.crf import Transitions
+from ..models.head_batches import EncodedBatch, make_batch
+from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
+from ..training.arguments import MethodArguments
+from ..training.episode_features import Tasks
 from .layers import Baseline, LinearCrf, best_paths, crf_loss
 
 Weights = dict[str, Tensor]
 
 
-class AdaptsWeights(Baseline):
+class AdaptsWeights(Baseline[Weights]):
     """An encoder, a linear layer and a CRF, which run with a task's own copy of every weight that is not frozen."""
 
     takes_one_task = True
 
-    def __init__(self, model: Any, *arguments: Any) -> None:
-        super().__init__(model, *arguments)
+    def __init__(
+        self, model: FewShotNerForTokenClassification, arguments: MethodArguments | None = None, ways: int = 5
+    ) -> None:
+        super().__init__(model, arguments, ways)
         self.classifier = LinearCrf(self.size, self.ways)
 
     def forward(self, tasks: Tasks, encoded: EncodedBatch | None) -> tuple[EncodedBatch, Tensor, Transitions]:
@@ -34,7 +38,7 @@ class AdaptsWeights(Baseline):
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
     def encode_if_frozen(self, tasks: Tasks) -> EncodedBatch | None:
-        return tasks.encode() if self.model.config.freeze_encoder else None
+        return tasks.encode() if self.model.has_fixed_features else None
 
     def loss_with(self, weights: Weights, tasks: Tasks, encoded: EncodedBatch | None) -> Tensor:
         # cuDNN differentiates a GRU only once, and only in training mode.
@@ -48,7 +52,7 @@ class AdaptsWeights(Baseline):
 class FineTune(AdaptsWeights):
     """Slots are shuffled in every task, so training can teach only where entities are."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar[Mapping[str, object]] = {
         "freeze_encoder": False,
         "adapt_steps": 10,
         "adapt_learning_rate": 1e-2,
@@ -66,14 +70,15 @@ class FineTune(AdaptsWeights):
 
     def adapt(self, support: Tasks) -> Weights:
         weights = {name: weight.detach().clone().requires_grad_() for name, weight in self.shared_weights().items()}
-        rate, encoded = self.arguments.adapt_learning_rate, self.encode_if_frozen(support)
+        rate = self.arguments.adapt_learning_rate or 0.0
+        encoded = self.encode_if_frozen(support)
         share = self._GRU_RATE_SHARE if self.model.config.has_char_gru else self._HUB_RATE_SHARE
         groups = [
             {"params": [weight], "lr": rate * (share if name.startswith("model.") else 1)}
             for name, weight in weights.items()
         ]
         optimizer = torch.optim.Adam(groups)
-        for _ in range(self.arguments.adapt_steps):
+        for _ in range(self.arguments.adapt_steps or 0):
             optimizer.zero_grad()
             self.loss_with(weights, support, encoded).backward()
             optimizer.step()
@@ -83,9 +88,15 @@ class FineTune(AdaptsWeights):
 class LmCrf(FineTune):
     """The same on a frozen language model, so that only the linear layer and the CRF learn."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {"adapt_steps": 20, "adapt_learning_rate": 3e-3, "num_test_episodes": 200}
+    defaults: ClassVar[Mapping[str, object]] = {
+        "adapt_steps": 20,
+        "adapt_learning_rate": 3e-3,
+        "num_test_episodes": 200,
+    }
 
-    def __init__(self, model: Any, *arguments: Any) -> None:
+    def __init__(
+        self, model: FewShotNerForTokenClassification, arguments: MethodArguments | None = None, ways: int = 5
+    ) -> None:
         if model.config.has_char_gru or not model.config.freeze_encoder:
             raise InputError("lm_crf needs a frozen language model. For an encoder that learns, use finetune.")
-        super().__init__(model, *arguments)
+        super().__init__(model, arguments, ways)

@@ -1,19 +1,22 @@
 """MAML (Finn et al. 2017): the inner loop updates the whole network, and the outer one differentiates through it."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from ..evaluation.features import Tasks
+from ..models.modeling_char_gru import CharGruModel
+from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
+from ..training.arguments import MethodArguments
+from ..training.episode_features import Tasks
 from .finetune import AdaptsWeights, Weights
 
 
 class Maml(AdaptsWeights):
     """It takes `train_inner_steps` and `first_order` as FEWNER does."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {
+    defaults: ClassVar[Mapping[str, object]] = {
         "freeze_encoder": False,
         "train_inner_steps": 1,
         "adapt_steps": 5,
@@ -28,11 +31,13 @@ class Maml(AdaptsWeights):
     # A step that suits the linear layer would wreck a pretrained encoder.
     _HUB_RATE_SHARE = 0.01
 
-    def __init__(self, model: Any, *arguments: Any) -> None:
-        super().__init__(model, *arguments)
+    def __init__(
+        self, model: FewShotNerForTokenClassification, arguments: MethodArguments | None = None, ways: int = 5
+    ) -> None:
+        super().__init__(model, arguments, ways)
         # The fused kernels have no second derivative.
-        if not model.config.has_char_gru:
-            model.encoder.set_attn_implementation("eager")
+        if not isinstance(model.encoder, CharGruModel):
+            model.pretrained_encoder.set_attn_implementation("eager")
         elif model.encoder.char_cnn is not None:
             model.encoder.char_cnn.is_twice_differentiable = True
 
@@ -45,11 +50,12 @@ class Maml(AdaptsWeights):
         return torch.stack(losses).mean()
 
     def adapt(self, support: Tasks) -> Weights:
-        return self._descend(support, self.arguments.adapt_steps)
+        return self._descend(support, self.arguments.adapt_steps or 0)
 
     def _descend(self, support: Tasks, steps: int) -> Weights:
         is_second_order = torch.is_grad_enabled() and not self.model.config.first_order
-        weights, encoded = self.shared_weights(), self.encode_if_frozen(support)
+        weights = self.shared_weights()
+        encoded = self.encode_if_frozen(support)
         rate, share = (self._GRU_RATE, 1) if self.model.config.has_char_gru else (self._HUB_RATE, self._HUB_RATE_SHARE)
         if self.arguments.adapt_learning_rate is not None:
             rate = self.arguments.adapt_learning_rate

@@ -1,14 +1,17 @@
 """What the metric-based methods share: each word is classified alone, by its distance to the support set."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ..evaluation.features import Tasks
-from ..models.batches import EncodedBatch
 from ..models.crf import IMPOSSIBLE, Transitions, constrain
+from ..models.head_batches import EncodedBatch
+from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
+from ..models.text_tag_ids import begins, class_of, count_tags
+from ..training.arguments import MethodArguments
+from ..training.episode_features import Tasks
 from .layers import Baseline, best_paths, slots_of
 
 _INITIAL_SHARPNESS = 10.0
@@ -21,11 +24,13 @@ class Support(NamedTuple):
     slots: Tensor  # [tasks, words, classes]
 
 
-class MetricMethod(Baseline):
+class MetricMethod(Baseline[Support]):
     """The classes are `O` and the types, as in Few-NERD, so adjacent entities of one type merge."""
 
-    def __init__(self, model: Any, *arguments: Any) -> None:
-        super().__init__(model, *arguments)
+    def __init__(
+        self, model: FewShotNerForTokenClassification, arguments: MethodArguments | None = None, ways: int = 5
+    ) -> None:
+        super().__init__(model, arguments, ways)
         # With a frozen encoder, the metric is all that there is to learn. It starts as the plain cosine.
         self.metric = nn.Parameter(torch.zeros(self.size, self.size))
         self.log_sharpness = nn.Parameter(torch.zeros(()))
@@ -51,11 +56,11 @@ class MetricMethod(Baseline):
 
     def tag(self, adapted: Support, query: Tasks) -> Tensor:
         batch = query.encode()
-        tags = torch.arange(2 * batch.num_types + 1, device=batch.labels.device)
-        classes = (tags + 1) // 2
+        tags = torch.arange(count_tags(batch.num_types), device=batch.labels.device)
+        classes = class_of(tags)
         between = self.class_transitions(batch.num_types)[classes][:, classes]
         # Within a run of one class, only the first word is `B`.
-        between = between.masked_fill((classes[:, None] == classes) & (tags % 2 == 1), IMPOSSIBLE)
+        between = between.masked_fill((classes[:, None] == classes) & begins(tags).bool(), IMPOSSIBLE)
         transitions = constrain(Transitions(between[0], between, torch.zeros_like(between[0])))
         return best_paths(batch, self._log_probabilities(adapted, batch)[..., classes], transitions)
 

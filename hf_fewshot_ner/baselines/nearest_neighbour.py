@@ -1,12 +1,14 @@
 """NNShot and StructShot (Yang and Katiyar 2020), trained on episodes as in Few-NERD."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
-from ..models.batches import EncodedBatch
+from ..models.head_batches import EncodedBatch
+from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
+from ..training.arguments import MethodArguments
 from .layers import slots_of
 from .metric import MetricMethod, Support
 
@@ -27,12 +29,14 @@ class NnShot(MetricMethod):
 class StructShot(NnShot):
     """NNShot, decoded by Viterbi with transitions that are counted in training data, whatever the types."""
 
-    defaults: ClassVar[Mapping[str, Any]] = {"transition_temperature": 0.3}
+    defaults: ClassVar[Mapping[str, object]] = {"transition_temperature": 0.3}
     test_time_settings = ("transition_temperature",)
     counts: Tensor
 
-    def __init__(self, model: Any, *arguments: Any) -> None:
-        super().__init__(model, *arguments)
+    def __init__(
+        self, model: FewShotNerForTokenClassification, arguments: MethodArguments | None = None, ways: int = 5
+    ) -> None:
+        super().__init__(model, arguments, ways)
         self.register_buffer("counts", torch.ones(2, 3))  # from `O` or an entity; to `O`, the same type or another
 
     def calibrate(self, batches: Iterable[EncodedBatch]) -> None:
@@ -48,7 +52,7 @@ class StructShot(NnShot):
         kinds = _kinds(classes[:, None], classes)
         # Each kind's count is spread evenly over the classes that it can lead to.
         shares = self.counts.flatten()[kinds] / (kinds[:, :, None] == kinds[:, None]).sum(-1)
-        return (self.arguments.transition_temperature * shares.log()).log_softmax(-1)
+        return ((self.arguments.transition_temperature or 0.0) * shares.log()).log_softmax(-1)
 
 
 def _kinds(previous: Tensor, following: Tensor) -> Tensor:

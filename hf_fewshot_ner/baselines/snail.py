@@ -6,14 +6,17 @@ depend on it, and one pass serves the whole query set.
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
-from ..evaluation.features import Tasks
-from ..models.batches import EncodedBatch
 from ..models.crf import Transitions
+from ..models.head_batches import EncodedBatch
+from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
+from ..models.text_tag_ids import class_of, count_tags
+from ..training.arguments import MethodArguments
+from ..training.episode_features import Tasks
 from .layers import Baseline, LinearCrf, best_paths, crf_loss
 
 _FILTERS, _DILATIONS = 16, (1, 2, 4, 8, 16, 32, 64)
@@ -52,33 +55,37 @@ class AttentionBlock(nn.Module):
         return for_support, attend(self.queries(query), keys, values, is_word)
 
 
-class Snail(Baseline):
+class Snail(Baseline[EncodedBatch]):
     """A support word comes with its tag, and a query word with zeros. A CRF reads the query words' last states."""
 
     # At ten times this rate it forgets how to match words, and stays at chance.
-    defaults: ClassVar[Mapping[str, Any]] = {"learning_rate": 3e-4}
+    defaults: ClassVar[Mapping[str, object]] = {"learning_rate": 3e-4}
 
-    def __init__(self, model: Any, *arguments: Any) -> None:
-        super().__init__(model, *arguments)
-        self.num_tags = 2 * self.ways + 1
-        self.blocks: Any = nn.ModuleList([AttentionBlock(self.size + self.num_tags, self.size)])
+    def __init__(
+        self, model: FewShotNerForTokenClassification, arguments: MethodArguments | None = None, ways: int = 5
+    ) -> None:
+        super().__init__(model, arguments, ways)
+        self.num_tags = count_tags(self.ways)
+        first = AttentionBlock(self.size + self.num_tags, self.size)
+        self.blocks = nn.ModuleList([first])
         width = self.size + self.num_tags + _VALUE_SIZE
         for dilation in (*_DILATIONS, None) * 2:
-            self.blocks.append(DenseBlock(width, dilation) if dilation else AttentionBlock(width))
-            width += self.blocks[-1].added
+            block = DenseBlock(width, dilation) if dilation else AttentionBlock(width)
+            self.blocks.append(block)
+            width += block.added
         self.classifier = LinearCrf(width, self.ways)
-        self._start_by_matching()
+        self._start_by_matching(first)
 
     @torch.no_grad()
-    def _start_by_matching(self) -> None:
+    def _start_by_matching(self, first: AttentionBlock) -> None:
         """From random weights, SNAIL takes very many episodes to find that it should copy similar words' tags."""
-        first, copied = self.blocks[0], min(self.num_tags, _VALUE_SIZE)
+        copied = min(self.num_tags, _VALUE_SIZE)
         gain = math.sqrt(_MATCHING_SHARPNESS / math.sqrt(self.size))
         for layer in (first.queries, first.keys):
             layer.weight.copy_(gain * torch.eye(*layer.weight.shape))
         first.values.weight[:copied], first.values.bias[:copied] = 0, 0
         first.values.weight[:copied, self.size :] = torch.eye(copied, self.num_tags)
-        classes = (torch.arange(self.num_tags, device=first.values.weight.device) + 1) // 2
+        classes = class_of(torch.arange(self.num_tags, device=first.values.weight.device))
         start = self.size + self.num_tags
         self.classifier.weight[:, start : start + copied] = _MATCHING_GAIN * (classes[:, None] == classes[:copied])
         self.classifier.weight[0] = 0

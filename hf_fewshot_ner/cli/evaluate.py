@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..data.writing import to_json
+from ..data.json_text import to_json
 from .model_flags import add_model_flags, load_adapted_pipeline
 from .reading_flags import add_reading_flags, read_labelled
 

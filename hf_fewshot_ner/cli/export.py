@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", "-o", type=Path, required=True, metavar="DIR", help="where to save the export")
     add("--int8", action="store_true", help="quantise the encoder: smaller and faster, with slightly other results")
     add("--overwrite", action="store_true", help="save even into a folder that holds other work")
-    add_checkpoint_flags(add)
+    add_checkpoint_flags(parser)
     parser.set_defaults(device="cpu", precision="fp32", threshold=None)
 
 

@@ -3,21 +3,24 @@
 import contextlib
 import logging
 import os
-import re
 import sys
 from collections.abc import Iterator
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from ..data.report import is_out_of_memory
+from ..data.segments import printable
 
-
-def printable(text: str) -> str:
-    """Show control characters as escapes, so that a user's text cannot drive the terminal."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+_USERS_ERRORS = (ValueError, OSError, FloatingPointError, ModuleNotFoundError)
 
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return printable("Warning: " * (record.levelno >= logging.WARNING) + record.getMessage())
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, _USERS_ERRORS) or (type(error) is MemoryError and str(error)):
+        return str(error)
+    return "there is not enough memory. Use shorter documents, fewer at a time, or --model starter-small."
 
 
 @contextlib.contextmanager
@@ -38,10 +41,10 @@ def user_messages() -> Iterator[None]:
         raise SystemExit(141) from None
     except KeyboardInterrupt:
         raise SystemExit(130) from None
-    except (ValueError, OSError, FloatingPointError, ModuleNotFoundError) as error:
-        if os.environ.get("HF_FEWSHOT_NER_DEBUG"):
+    except Exception as error:
+        if os.environ.get("HF_FEWSHOT_NER_DEBUG") or not (isinstance(error, _USERS_ERRORS) or is_out_of_memory(error)):
             raise
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        print(f"Error: {printable(_message(error))}", file=sys.stderr)
         raise SystemExit(1) from None
     finally:
         logger.removeHandler(handler)

@@ -3,11 +3,17 @@
 import argparse
 import math
 import os
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import torch
+
+    from ..models.pipeline_ner import NerPipeline
 
 
 def add_model_flags(parser: argparse.ArgumentParser, *, threshold_help: str = "drop entities that score lower") -> None:
-    add = parser.add_argument_group("model").add_argument
+    group = parser.add_argument_group("model")
+    add = group.add_argument
     add("--threshold", type=_probability, metavar="P", help=threshold_help)
     add("--device", help="such as cpu, cuda or cuda:1 (default: a GPU if there is one)")
     add(
@@ -16,10 +22,11 @@ def add_model_flags(parser: argparse.ArgumentParser, *, threshold_help: str = "d
         default="auto",
         help="the encoder's (default: bf16 where the hardware has it)",
     )
-    add_checkpoint_flags(add)
+    add_checkpoint_flags(group)
 
 
-def add_checkpoint_flags(add: Any) -> None:
+def add_checkpoint_flags(flags: argparse._ActionsContainer) -> None:
+    add = flags.add_argument
     add("--revision", help="a branch, tag or commit on the Hub")
     add("--encoder-name", metavar="PATH", help="where a thin checkpoint's encoder is, if it has moved")
 
@@ -33,8 +40,8 @@ def positive_number(value: str) -> float:
     raise argparse.ArgumentTypeError(f"{value!r} is not a number above 0")
 
 
-def load_pipeline(arguments: argparse.Namespace) -> Any:
-    """Load any kind of checkpoint. Under `accelerate launch`, each process takes its own device."""
+def load_pipeline(arguments: argparse.Namespace, name: str | None = None) -> "NerPipeline":
+    """Load `arguments.model`, or this name. Under `accelerate launch`, each process takes its own device."""
     from accelerate import PartialState
     from accelerate.utils import parse_flag_from_env
 
@@ -43,11 +50,11 @@ def load_pipeline(arguments: argparse.Namespace) -> Any:
     device = _checked_device(arguments.device) if arguments.device else None
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         device = PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU") or arguments.device == "cpu").device
-    options = {name: getattr(arguments, name) for name in ("precision", "threshold", "revision", "encoder_name")}
-    return load_any(arguments.model, device=device, **options)
+    options = {flag: getattr(arguments, flag) for flag in ("precision", "threshold", "revision", "encoder_name")}
+    return load_any(name or arguments.model, device=device, **options)
 
 
-def load_adapted_pipeline(arguments: argparse.Namespace) -> Any:
+def load_adapted_pipeline(arguments: argparse.Namespace) -> "NerPipeline":
     tagger = load_pipeline(arguments)
     try:
         tagger.model.require_types()
@@ -56,7 +63,7 @@ def load_adapted_pipeline(arguments: argparse.Namespace) -> Any:
     return tagger
 
 
-def _checked_device(name: str) -> Any:
+def _checked_device(name: str) -> "torch.device":
     import torch
 
     try:

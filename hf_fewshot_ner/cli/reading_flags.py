@@ -1,27 +1,28 @@
 """The flags of the commands that read labelled files or raw text."""
 
 import argparse
-import csv
 import dataclasses
 from collections.abc import Sequence
 
-from ..data.options import FORMATS, MID_WORD_RULES, NESTED_RULES, ReadOptions
-from ..data.raw_rows import CORPUS_FORMATS, TEXT_UNITS, RowReader
+from ..data.formats.plain_text import TEXT_UNITS
+from ..data.formats.registry import FORMATS, LABELLED_FORMATS
+from ..data.options import MID_WORD_RULES, NESTED_RULES, SPAN_ENDS, ReadOptions
 from ..data.reading import read_examples
-from ..models.example import Example
+from ..data.type_files import split_names
+from ..models.text_example import Example
 
 
 def add_reading_flags(parser: argparse.ArgumentParser, mid_word_rules: Sequence[str] = MID_WORD_RULES) -> None:
     """With no `mid_word_rules`, edges inside a word stay where they are."""
     add = parser.add_argument_group("reading (all detected by default; lists are separated by commas)").add_argument
-    add("--format", choices=FORMATS)
+    add("--format", choices=LABELLED_FORMATS)
     add("--encoding", help="such as utf-8, cp1252 or gbk")
     add("--text-column", metavar="NAME", help="the column of texts or words; a number from 1 if there is no header")
     add("--label-column", metavar="NAME", help="the column of tags or spans")
-    add("--label-names", type=_names, metavar="O,B-X,...", help="the tags that the integers 0, 1, ... stand for")
+    add("--label-names", type=split_names, metavar="O,B-X,...", help="the tags that the integers 0, 1, ... stand for")
     add("--outside-tag", metavar="TAG", help="the tag of words outside entities")
-    add("--keep-types", type=_names, action="extend", metavar="A,B", help="keep only these types")
-    add("--drop-types", type=_names, action="extend", default=[], metavar="A,B", help="drop these types")
+    add("--keep-types", type=split_names, action="extend", metavar="A,B", help="keep only these types")
+    add("--drop-types", type=split_names, action="extend", default=[], metavar="A,B", help="drop these types")
     add("--rename", type=_pair, action="append", default=[], metavar="OLD=NEW", help="rename a type; may be repeated")
     add(
         "--labelled-for",
@@ -34,6 +35,7 @@ def add_reading_flags(parser: argparse.ArgumentParser, mid_word_rules: Sequence[
     add(
         "--nested", choices=NESTED_RULES, default="outermost", help="which of nested spans to keep (default: outermost)"
     )
+    add("--span-end", choices=SPAN_ENDS, help="whether a span's end is after its last character or word, or on it")
     if mid_word_rules:
         add(
             "--mid-word", choices=mid_word_rules, default="snap", help="for a span's edge inside a word (default: snap)"
@@ -47,7 +49,7 @@ def read_labelled(files: Sequence[str], arguments: argparse.Namespace) -> list[E
     names = {field.name for field in dataclasses.fields(ReadOptions)}
     return read_examples(
         *files,
-        labelled_for={file: _names(types) for file, types in arguments.labelled_for},
+        labelled_for={file: split_names(types) for file, types in arguments.labelled_for},
         rename_types=dict(arguments.rename),
         **{name: value for name, value in vars(arguments).items() if name in names},
     )
@@ -55,20 +57,15 @@ def read_labelled(files: Sequence[str], arguments: argparse.Namespace) -> list[E
 
 def add_text_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (all detected by default)").add_argument
-    add("--format", choices=CORPUS_FORMATS)
+    add("--format", choices=FORMATS)
     add("--encoding", help="such as utf-8, cp1252 or gbk")
     add("--text-column", metavar="NAME", help="the field or column that holds the text")
     add("--unit", choices=TEXT_UNITS, help="one document of plain text (default: a line; in a folder, a file)")
     add("--skip-bad", action="store_true", help="leave out faulty records, and count them")
 
 
-def row_reader(arguments: argparse.Namespace) -> RowReader:
-    return RowReader(arguments.format, arguments.text_column, arguments.encoding, arguments.unit)
-
-
-def _names(value: str) -> list[str]:
-    """A name that holds a comma goes in double quotes."""
-    return [name.strip() for name in next(csv.reader([value], skipinitialspace=True), [])]
+def text_options(arguments: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(format=arguments.format, text_column=arguments.text_column, encoding=arguments.encoding)
 
 
 def _pair(value: str) -> tuple[str, str]:

@@ -1,12 +1,13 @@
 """Warnings about labels that read well but are probably wrong."""
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..models.example import Example
-from ..models.sentences import labelled_sentences, sentence_digest
+from ..models.text_example import Example
+from ..models.text_sentences import labelled_sentences, sentence_digest
 from .report import quote, quote_all
 
 logger = logging.getLogger(__name__)
@@ -17,10 +18,12 @@ _MAX_COMPARED_WORDS = 8
 def warn_of_similar_types(types: Iterable[str]) -> None:
     spellings = defaultdict(list)
     for name in sorted(types):
-        spellings[name.casefold()].append(name)
+        spellings[re.sub(r"[\s_.,;:!?'\"-]", "", name.casefold())].append(name)
     for names in spellings.values():
         if len(names) > 1:
-            logger.warning("The types %s differ only by case. Merge them with --rename OLD=NEW.", quote_all(names))
+            logger.warning(
+                "The types %s differ only by case or punctuation. Merge them with --rename OLD=NEW.", quote_all(names)
+            )
 
 
 def warn_of_inconsistent_labels(examples: Sequence[Example]) -> None:

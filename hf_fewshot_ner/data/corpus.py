@@ -2,19 +2,28 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict, cast
 
-from .detection import folder_files
-from .formats import arrow, fields
+from ..models.text_example import TaggedEntity
+from .folders import folder_files, is_folder_of_files
+from .formats import fields
 from .formats.label_studio import is_task, task_text
-from .options import ReadOptions, check_encoding
-from .raw_rows import RowReader
+from .formats.registry import find_format
+from .options import ReadOptions
 from .report import BadRecord, InputError, Report, quote, raise_faults
+from .source import Source
 from .textfile import MAX_RECORD_CHARACTERS
 
 logger = logging.getLogger(__name__)
+
+
+class Document(TypedDict):
+    """A text to tag. It also has whatever other fields its record had."""
+
+    text: str
+    entities: NotRequired[list[TaggedEntity]]
 
 
 @dataclass(frozen=True)
@@ -22,12 +31,15 @@ class Corpus:
     """Iterating gives each document as a record with a `text`, and whatever other fields it had.
 
     Attributes:
+        options: Its `format`, `text_column` and `encoding` are used, and are detected if they are None.
+        unit: What one document is in plain text. Default: a line, but in a folder a whole file.
         skip_bad: Leave out faulty records of the named files. Faults in a folder's files are always logged and skipped.
         is_excluded: Tells the files in a folder that are output, not input.
     """
 
     sources: Sequence[Path]
-    reader: RowReader = RowReader()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    unit: str | None = None
     skip_bad: bool = False
     is_excluded: Callable[[Path], bool] = lambda path: False
 
@@ -47,7 +59,6 @@ class Corpus:
         return count
 
     def check_sources(self) -> None:
-        check_encoding(self.reader.encoding)
         for source in self.sources:
             if str(source) != "-" and not source.exists():
                 raise InputError(f"{source}: no such file or folder.")
@@ -57,14 +68,14 @@ class Corpus:
         self.check_sources()
         return (document["text"] for document in self._documents(is_quiet=False, stops_at_once=True))
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[Document]:
         return self._documents(is_quiet=not self.is_stream, stops_at_once=True)
 
-    def _documents(self, *, is_quiet: bool, stops_at_once: bool) -> Iterator[dict[str, Any]]:
+    def _documents(self, *, is_quiet: bool, stops_at_once: bool) -> Iterator[Document]:
         faults = []
         for source in self.sources:
             report = Report(str(source), is_quiet=is_quiet)
-            is_folder = str(source) != "-" and source.is_dir() and not arrow.is_saved_dataset(source)
+            is_folder = is_folder_of_files(source)
             for document in self._read_folder(source, report) if is_folder else self._read(source, report, False):
                 if stops_at_once and not self.skip_bad:
                     raise_faults(report.faults)
@@ -76,7 +87,7 @@ class Corpus:
         if not self.skip_bad:
             raise_faults(faults)
 
-    def _read_folder(self, folder: Path, report: Report) -> Iterator[dict[str, Any]]:
+    def _read_folder(self, folder: Path, report: Report) -> Iterator[Document]:
         for file in folder_files(folder, report):
             if file.suffix == ".ann" or self.is_excluded(file):
                 report.note("files skipped as not data", file.name)
@@ -96,9 +107,11 @@ class Corpus:
                     logger.warning("Skipped: %s", fault)
             report.absorb(own)
 
-    def _read(self, path: Path, report: Report, is_in_folder: bool) -> Iterator[dict[str, Any]]:
+    def _read(self, path: Path, report: Report, is_in_folder: bool) -> Iterator[Document]:
         names_source = is_in_folder or len(self.sources) > 1
-        for place, value in self.reader.rows(path, report, is_in_folder):
+        unit = self.unit or ("file" if is_in_folder else "line")
+        source = Source(path, self.options, report, is_labelled=False, unit=unit)
+        for place, value in find_format(source).texts(source):
             try:
                 document = self._document(value, report)
             except BadRecord as error:
@@ -106,30 +119,32 @@ class Corpus:
             else:
                 if names_source:
                     document.setdefault("source", str(path))
-                yield document
+                yield cast(Document, document)
 
-    def _document(self, value: Any, report: Report) -> dict[str, Any]:
+    def _document(self, value: object, report: Report) -> dict[str, object]:
+        column = self.options.text_column
         if isinstance(value, str):
-            value = {self.reader.text_column or "text": value}
+            value = {column or "text": value}
         if is_task(value):
-            text = task_text(value["data"], set(), ReadOptions(text_column=self.reader.text_column))
-            return {name: value[name] for name in ("id",) if name in value} | {"text": text}
+            return {name: value[name] for name in ("id",) if name in value} | {
+                "text": task_text(value, set(), self.options)
+            }
         if not isinstance(value, Mapping):
             raise BadRecord(f"a record should be an object with a text, not {quote(value)}.")
-        if (field := self.reader.text_field(value)) is None:
-            raise BadRecord(self.reader.no_text(value))
-        text = value[field]
+        if (text_field := fields.text_field(value, column)) is None:
+            raise BadRecord(fields.no_text_cause(value, column))
+        text = value[text_field]
         if isinstance(text, list) and all(isinstance(word, str) for word in text):
             text = " ".join(text)
         if not isinstance(text, str):
-            raise BadRecord(f"the field {quote(field)} holds {quote(text)}, which is not text.")
+            raise BadRecord(f"the field {quote(text_field)} holds {quote(text)}, which is not text.")
         if len(text) > MAX_RECORD_CHARACTERS:
             raise BadRecord(f"the text is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters.")
         private = fields.naming_annotators(value)
         for name in private:
             report.note(f"records whose field {quote(name)} is left out, as it may name an annotator")
         # The output's own two fields would overwrite these.
-        renamed = {name: f"input_{name}" for name in ("text", "entities") if name != field}
-        dropped = [*private, field] if value[field] is text else private
+        renamed = {name: f"input_{name}" for name in ("text", "entities") if name != text_field}
+        dropped = [*private, text_field] if value[text_field] is text else private
         others = {str(renamed.get(name, name)): item for name, item in value.items() if name not in dropped}
         return others | {"text": text}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from .report import InputError
 
-FORMATS = ("conll", "json", "jsonl", "csv", "xlsx", "inline", "brat", "parquet", "arrow")
 NESTED_RULES = ("outermost", "innermost")
 MID_WORD_RULES = ("snap", "split", "keep")
+SPAN_ENDS = ("exclusive", "inclusive")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +16,7 @@ class ReadOptions:
     """The keyword arguments of `read_examples`.
 
     Attributes:
-        format: One of `FORMATS`.
+        format: The name of a format, such as "conll", "jsonl", "csv" or "inline".
         encoding: A Python codec's name.
         text_column: The name of the text or word column; in a file with no header, its number from 1.
         label_column: The same for the labels.
@@ -27,6 +27,7 @@ class ReadOptions:
         rename_types: Old name to new name. Several may share a new name.
         nested: Which of nested spans to keep.
         mid_word: For an edge inside a word: move it outwards, split the word there, or keep it as it is.
+        span_end: Whether a span's end is `exclusive`, or `inclusive` of its last character or word.
         skip_bad: Leave out and count faulty records, instead of raising.
     """
 
@@ -41,10 +42,16 @@ class ReadOptions:
     rename_types: Mapping[str, str] = field(default_factory=dict)
     nested: str = "outermost"
     mid_word: str = "snap"
+    span_end: str | None = None
     skip_bad: bool = False
 
     def __post_init__(self) -> None:
-        for name, choices in (("format", (None, *FORMATS)), ("nested", NESTED_RULES), ("mid_word", MID_WORD_RULES)):
+        allowed = {
+            "nested": NESTED_RULES,
+            "mid_word": MID_WORD_RULES,
+            "span_end": (None, *SPAN_ENDS),
+        }
+        for name, choices in allowed.items():
             if getattr(self, name) not in choices:
                 raise InputError(
                     f"Unknown {name} {getattr(self, name)!r}. Choose from {', '.join(filter(None, choices))}."

@@ -4,18 +4,24 @@ import heapq
 import itertools
 import logging
 import os
+import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
-from ..models.example import Example
-from ..models.sentences import labelled_sentences, text_key
+from ..models.text_example import Example
+from ..models.text_sentences import labelled_sentences, seeded_hash, text_key
 from .corpus import Corpus
-from .splits import seeded_hash
+from .reading import read_examples
+from .report import InputError
 
 logger = logging.getLogger(__name__)
+
+# A path; or any mix of texts, examples, records with a text, and `Path`s.
+Texts = str | os.PathLike[str] | Iterable[object]
+
+_FILE_NAME = re.compile(r"\S+\.(txt|md|jsonl?|[ct]sv|conll|parquet|xlsx|gz)")
 
 
 def sentence_keys(examples: Iterable[Example]) -> set[str]:
@@ -25,18 +31,40 @@ def sentence_keys(examples: Iterable[Example]) -> set[str]:
     return {text_key(sentence.text) for sentence in labelled_sentences([*examples, *bare])}
 
 
-def as_texts(source: Any) -> Iterator[str]:
-    """Stream from a path, or from any mix of texts, examples, records with a text, and `Path`s."""
+def as_texts(source: Texts, read: Callable[[Path], Iterable[str]] | None = None) -> Iterator[str]:
+    """Stream the texts. `read` gives those of a path, if not as `tag` would read them."""
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
+    elif isinstance(source, list | tuple) and all(map(_names_a_file, source)):
+        source = [Path(item) for item in source]
     for index, item in enumerate(source):
         if isinstance(item, os.PathLike):
-            yield from Corpus([Path(item)]).texts()
+            yield from read(Path(item)) if read else Corpus([Path(item)]).texts()
             continue
         text = item.get("text") if isinstance(item, Mapping) else getattr(item, "text", item)
         if not isinstance(text, str):
             raise TypeError(f"Input {index} is {type(item).__name__}, and should be a text or a record with one.")
         yield text
+
+
+def texts_without_labels(path: Path) -> list[str]:
+    """Return the texts of a file that may or may not be labelled, with any markup taken out."""
+    try:
+        return [example.text for example in read_examples(path)]
+    except InputError as error:
+        try:
+            texts = list(Corpus([path]).texts())
+        except InputError:
+            raise error from None
+        # Markup that could not be read would hide its sentences.
+        if not texts or any("](" in text for text in texts):
+            raise
+        return texts
+
+
+def _names_a_file(item: object) -> bool:
+    """A list of such strings is one of paths. Then one that does not exist is an error, and not a sentence."""
+    return isinstance(item, str) and (os.path.exists(item) or bool(_FILE_NAME.fullmatch(item)))  # noqa: PTH110
 
 
 def pool_sentences(

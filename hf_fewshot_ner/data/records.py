@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..models.words import Offsets
+from ..models.text_words import Offsets
 
 
 class RawSpan(NamedTuple):
@@ -16,19 +16,29 @@ class RawSpan(NamedTuple):
     is_predicted: bool = False
 
 
+class RawString(NamedTuple):
+    """A mention with no offsets."""
+
+    text: str
+    type: str
+
+
 @dataclass
 class SpanRecord:
-    """Text with character spans. `words` is set where the file is pre-split."""
+    """Text with character spans, or with strings to find. `words` is set where the file is pre-split."""
 
     place: str
     text: str
     spans: list[RawSpan]
     words: tuple[Offsets, ...] | None = None
+    strings: list[RawString] = field(default_factory=list)
     unlabelled: tuple[Offsets, ...] = ()
     labelled_types: frozenset[str] | None = None
     # Whether a labelling tool may have written the same text once for each annotator.
     is_annotators_version: bool = False
     has_label_field: bool = True
+    # Whether the reader counted the offsets, so that they are in code points.
+    has_exact_offsets: bool = False
 
 
 @dataclass

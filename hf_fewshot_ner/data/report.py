@@ -1,4 +1,4 @@
-"""What a reader found, mended, skipped or refused."""
+"""What a reader found, corrected, skipped or refused."""
 
 import logging
 from collections import Counter, defaultdict
@@ -8,10 +8,11 @@ logger = logging.getLogger(__name__)
 
 _SHOWN_FAULTS = 8
 _SHOWN_CASES = 3
+_OUT_OF_MEMORY = ("out of memory", "allocate memory", "bad_alloc", "not enough memory")
 
 
 class InputError(ValueError):
-    """Input that cannot be read. The message names the place and the cause."""
+    """Input that cannot be read. The message names the place and the cause. It is a `ValueError`."""
 
 
 class BadRecord(ValueError):
@@ -22,7 +23,8 @@ class Report:
     """Collects everything to tell the user about one file."""
 
     def __init__(self, source: str, *, is_quiet: bool = False) -> None:
-        self.source, self.is_quiet = source, is_quiet
+        self.source = source
+        self.is_quiet = is_quiet
         self.format = ""
         self.faults: list[str] = []
         self._counts: Counter[str] = Counter()
@@ -39,16 +41,19 @@ class Report:
         self.faults.append(f"{self.at(place)}: {cause}")
 
     def note(self, what: str, case: str = "") -> None:
-        """Count one thing that was skipped or mended."""
+        """Count one thing that was skipped or corrected."""
         self._counts[what] += 1
-        if case and len(self._cases[what]) < _SHOWN_CASES:
-            self._cases[what].append(case)
+        cases = self._cases[what]
+        if case and case not in cases and len(cases) <= _SHOWN_CASES:  # one more, to know that there are more
+            cases.append(case)
 
     def absorb(self, other: "Report") -> None:
         """Add the notes on one of a folder's files, so that a thousand files give one summary."""
         for what, count in other._counts.items():
             self._counts[what] += count
-            self._cases[what] = (self._cases[what] + [other.at(case) for case in other._cases[what]])[:_SHOWN_CASES]
+            self._cases[what] = (self._cases[what] + [other.at(case) for case in other._cases[what]])[
+                : _SHOWN_CASES + 1
+            ]
 
     def warn(self, message: str) -> None:
         if not self.is_quiet:
@@ -57,14 +62,21 @@ class Report:
     def log_notes(self) -> None:
         for what, count in self._counts.items():
             cases = self._cases[what]
-            shown = f" ({'; '.join(cases)}{'; ...' if count > len(cases) else ''})" if cases else ""
+            if len(cases) > _SHOWN_CASES:
+                cases = [*cases[:_SHOWN_CASES], "..."]
+            shown = f" ({'; '.join(cases)})" if cases else ""
             self.warn(f"{what}: {count}{shown}")
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """PyTorch and onnxruntime report it as ordinary errors."""
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in _OUT_OF_MEMORY)
 
 
 def raise_faults(faults: list[str]) -> None:
     if faults:
         more = [f"... and {len(faults) - _SHOWN_FAULTS} more."] if len(faults) > _SHOWN_FAULTS else []
-        advice = "Mend these, or leave the bad records out with --skip-bad (skip_bad=True in Python)."
+        advice = "Fix these, or leave the bad records out with --skip-bad (skip_bad=True in Python)."
         raise InputError("\n".join([*faults[:_SHOWN_FAULTS], *more, advice]))
 
 

@@ -1,35 +1,33 @@
 """Check a record's spans against its text, and fit them to its words."""
 
-import functools
 import itertools
-import re
 import unicodedata
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left
 from dataclasses import replace
 
-from ..models.example import Entity, Example
-from ..models.words import Offsets, cut_words, split_words
+from ..models.text_example import Entity, Example
+from ..models.text_words import cut_words, split_words
+from .offsets import Habit, in_code_points
 from .options import ReadOptions
 from .records import RawSpan, SpanRecord
 from .report import BadRecord, Report, quote
+from .strings import locate_strings
 from .textfile import MAX_RECORD_CHARACTERS
 
 
-def to_example(record: SpanRecord, options: ReadOptions, report: Report) -> Example:
+def to_example(record: SpanRecord, habit: Habit, options: ReadOptions, report: Report) -> Example:
     if len(record.text) > MAX_RECORD_CHARACTERS:
         raise BadRecord(f"the text is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters.")
     words = split_words(record.text) if record.words is None else record.words
     types = record.labelled_types and frozenset(options.rename_types.get(name, name) for name in record.labelled_types)
     example = Example(record.text, words, (), record.unlabelled, types, report.at(record.place))
     entities = []
-    for span in _with_right_offsets(record, words, report):
+    for span in in_code_points(record, habit, report) + locate_strings(record, report):
         entity = _trimmed(span, example, record.place, report)
         if span.is_predicted:
             report.note("spans that still carry a model's score, and may be unreviewed", record.place)
-        if entity.type in options.drop_types or (
-            options.keep_types is not None and entity.type not in options.keep_types
-        ):
+        is_kept = options.keep_types is None or entity.type in options.keep_types
+        if entity.type in options.drop_types or not is_kept:
             report.note(f"mentions of {quote(entity.type)} dropped as asked")
         else:
             entities.append(entity._replace(type=options.rename_types.get(entity.type, entity.type)))
@@ -37,68 +35,9 @@ def to_example(record: SpanRecord, options: ReadOptions, report: Report) -> Exam
     return _fitted_to_words(example, entities, options.mid_word, record.place, report)
 
 
-def _with_right_offsets(record: SpanRecord, words: Sequence[Offsets], report: Report) -> list[RawSpan]:
-    """Return the spans in code points. The quoted texts show how the file counts; without them, the words' edges do."""
-    text, is_quoted = record.text, any(span.quote is not None for span in record.spans)
-    if not is_quoted and (record.words is not None or (text.isascii() and "\n" not in text)):
-        return record.spans
-    starts, ends = ({word[side] for word in words} for side in (0, 1))
-
-    def fits(span: RawSpan) -> bool:
-        return _matches(span, text) if is_quoted else span.start in starts and span.end in ends
-
-    if all(map(fits, record.spans)):
-        return record.spans
-    for habit, convert in _counting_habits(text):
-        spans = [span._replace(start=convert(span.start), end=convert(span.end)) for span in record.spans]
-        if all(map(fits, spans)):
-            report.note(f"records whose offsets {habit}, mended", record.place)
-            return spans
-    if not is_quoted:
-        return record.spans
-    start, end, name, quoted, _ = next(span for span in record.spans if not _matches(span, text))
-    raise BadRecord(
-        f"the span {start}-{end} {quote(name)} should be {quote(quoted)}, "
-        f"but the text has {quote(text[start:end])} there."
-    )
-
-
-def _matches(span: RawSpan, text: str) -> bool:
-    def plain(string: str) -> str:
-        # Tools write a line break inside a span as a space, or escape it.
-        return "".join(unicodedata.normalize("NFC", string).replace("\\n", "").split())
-
-    return span.quote is None or (
-        span.start >= 0 and span.end <= len(text) and plain(span.quote) == plain(text[span.start : span.end])
-    )
-
-
-def _counting_habits(text: str) -> Iterator[tuple[str, Callable[[int], int]]]:
-    units: dict[str, Callable[[str], int]] = {
-        "": lambda character: 1,
-        "count UTF-16 units": lambda character: 1 + (character > "\uffff"),
-        "count a letter and its accent as one": lambda character: not unicodedata.combining(character),
-        "count bytes": lambda character: len(character.encode("utf-8", "replace")),
-    }
-    line_ends = {
-        "": {},
-        "count CRLF as one character": {match.start() + 1: -1 for match in re.finditer("\r\n", text)},
-        "count line ends as CRLF": {match.start(): 1 for match in re.finditer("(?<!\r)\n", text)},
-    }
-    for (unit, width), (line_end, extra) in itertools.product(units.items(), line_ends.items()):
-        if (unit or line_end) and (extra or not line_end):
-            widths = (width(character) + extra.get(index, 0) for index, character in enumerate(text))
-            edges = [0, *itertools.accumulate(widths)]
-            yield " and ".join(filter(None, [unit, line_end])), functools.partial(_code_point, edges)
-
-
-def _code_point(edges: list[int], offset: int) -> int:
-    """Of several positions with this offset take the last, so that an accent stays with its letter."""
-    return bisect_right(edges, offset) - 1 if 0 <= offset <= edges[-1] else -1
-
-
 def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Entity:
-    start, end, name = span.start, span.end, unicodedata.normalize("NFC", span.type.strip())
+    start, end = span.start, span.end
+    name = unicodedata.normalize("NFC", span.type.strip())
     described = f"the span {start}-{end} {quote(name)}"
     if not name:
         raise BadRecord(f"the span {start}-{end} has no type.")
@@ -110,7 +49,9 @@ def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Ent
             "not bytes."
         )
     if start >= end:
-        raise BadRecord(f"{described} does not end after its start. The end offset is exclusive.")
+        raise BadRecord(
+            f"{described} does not end after its start. If an end is the last character, pass --span-end inclusive."
+        )
     first, last = example.word_range(start, end)
     if first >= last or not split_words(example.text[start:end]):
         raise BadRecord(f"{described} holds only white space or invisible characters.")

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from ..models.example import joined_offsets
-from ..models.tags import OUTSIDE, split_tag, tags_to_spans
-from ..models.words import Offsets
+from ..models.text_example import joined_offsets
+from ..models.text_tags import OUTSIDE, split_tag, tags_to_spans
+from ..models.text_words import Offsets
 from .options import ReadOptions
 from .records import RawSpan, SpanRecord, TaggedRecord
 from .report import Report, quote, quote_all
@@ -15,6 +15,7 @@ from .report import Report, quote, quote_all
 _UNKNOWN = "-"
 _OUTSIDE_SPELLINGS = ("o", "0", "other", "out", "outside", "none", "_")
 _UNNAMED_TYPE = "Entity"
+_CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP", "NC", "VC", "PC"}
 _PREFIXED = re.compile(r"([BIESLUM])\s*[-_–:]\s*(\S.*)", re.IGNORECASE | re.DOTALL)
 _SUFFIXED = re.compile(r"(.+)[-_]([BIESLU])", re.DOTALL)
 _INTEGER = re.compile(r"-?[0-9]+")
@@ -23,6 +24,12 @@ _INTEGER = re.compile(r"-?[0-9]+")
 def looks_like_tag(value: str, options: ReadOptions) -> bool:
     is_outside = value == options.outside_tag or (value != "_" and value.lower() in _OUTSIDE_SPELLINGS)
     return is_outside or value in ("B", "I") or bool(_PREFIXED.fullmatch(value) or _SUFFIXED.fullmatch(value))
+
+
+def names_entities(tags: Collection[str]) -> bool:
+    """Whether these tags are those of entities, and not of syntactic chunks or numbers."""
+    names = {split_tag(tag)[1] for tag in tags} - {OUTSIDE, "_", _UNKNOWN}
+    return len(set(tags)) > 1 and not names <= _CHUNK_TYPES and not all(map(str.isdecimal, names))
 
 
 def to_span_records(

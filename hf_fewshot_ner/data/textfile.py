@@ -9,7 +9,8 @@ import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+
+import chardet
 
 from .report import Report, quote, quote_all
 
@@ -19,12 +20,6 @@ MAX_EXPANSION = 500
 EXPANSION_ALLOWANCE = 100_000_000
 
 _CHUNK = 1 << 20
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _NOT_TEXT = {
     b"%PDF-": "a PDF file. Export its text first",
     b"PK\x03\x04": "a Word file or another zip archive. Save it as plain text, or unpack it",
@@ -33,7 +28,12 @@ _NOT_TEXT = {
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
 }
-_LEGACY_ENCODINGS = ["gb18030", "big5", "cp932", "euc_jp", "cp949", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"]
+_UNICODE_WITH_A_MARK = ("utf-8-sig", "utf-16", "utf-32")
+_ENCODINGS = (
+    *(*_UNICODE_WITH_A_MARK, "utf-8", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
+)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -86,16 +86,17 @@ def _check_line(line: str, number: int, encoding: str, report: Report) -> None:
         raise report.refuse(cause, f"line {number}")
     if not line.isascii() and (bad := re.search(r"\S{0,20}[\udc80-\udcff]\S{0,20}", line)):
         word = quote(re.sub("[\udc80-\udcff]", "\ufffd", bad.group()))
-        cause = f"{word} is not valid {encoding}. Mend it, or name the file's encoding with --encoding."
+        cause = f"{word} is not valid {encoding}. Fix it, or name the file's encoding with --encoding."
         raise report.refuse(cause, f"line {number}")
 
 
 @contextlib.contextmanager
-def _open(path: Path) -> Iterator[tuple[Any, float]]:
+def _open(path: Path) -> Iterator[tuple["io.BufferedReader[io.RawIOBase | gzip.GzipFile]", float]]:
     """Give a file's bytes, unpacked, and how many there may be."""
-    raw: IO[bytes]
-    with open(sys.stdin.fileno(), "rb", _CHUNK, closefd=False) if str(path) == "-" else path.open("rb", _CHUNK) as raw:
-        if raw.peek(2)[:2] != b"\x1f\x8b":  # type: ignore[attr-defined]
+    is_pipe = str(path) == "-"
+    file: io.RawIOBase | gzip.GzipFile = io.FileIO(sys.stdin.fileno() if is_pipe else path, closefd=not is_pipe)
+    with io.BufferedReader(file, _CHUNK) as raw:
+        if not raw.peek(2).startswith(b"\x1f\x8b"):
             yield raw, float("inf")
         else:
             budget = max(EXPANSION_ALLOWANCE, MAX_EXPANSION * path.stat().st_size) if path.is_file() else float("inf")
@@ -103,21 +104,23 @@ def _open(path: Path) -> Iterator[tuple[Any, float]]:
 
 
 def _detect_encoding(path: Path, head: bytes, report: Report) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) / 16, 4 * min(even, odd)):
-        return _announce("utf-16-be" if even > odd else "utf-16-le", head, report)
-    if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:4096])) > max(8, len(head[:4096]) / 20):
-        raise report.refuse("this is binary data, not text.")
-    sample = _first_non_ascii(path, head)
-    as_utf8 = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
-    broken = as_utf8.count("\ufffd") - sample.count("\ufffd".encode())
-    # Mostly sound UTF-8 is UTF-8 with a fault, which is then reported at its line.
-    if broken <= len(re.findall("[^\x00-\x7f]", as_utf8)) - broken:
+    sample = head if b"\0" in head else _first_non_ascii(path, head)
+    if _is_mostly_utf8(sample):
         return "utf-8"
-    return _announce(_guess_legacy_encoding(sample), sample, report)
+    encoding = chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise report.refuse("this is binary data, not text.")
+    if encoding.lower() not in (*_UNICODE_WITH_A_MARK, "utf-8"):
+        _announce(encoding, sample, report)
+    return encoding
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """chardet takes UTF-8 with one broken byte for a legacy encoding. It is better reported at its line."""
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample)
+    broken = text.count("\ufffd") - sample.count("\ufffd".encode())
+    sound = len(re.findall("[^\x00-\x7f]", text)) - broken
+    return broken <= sound and 16 * sample.count(0) <= len(sample)
 
 
 def _first_non_ascii(path: Path, head: bytes) -> bytes:
@@ -130,25 +133,10 @@ def _first_non_ascii(path: Path, head: bytes) -> bytes:
     return head
 
 
-def _guess_legacy_encoding(sample: bytes) -> str:
-    """Western text has its accents one at a time. Runs of high bytes mean another script."""
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    if sum(len(run) for run in runs if len(run) > 2) > sum(map(len, runs)) / 2:
-        from charset_normalizer import from_bytes
-
-        if (
-            best := from_bytes(sample[: sample.rfind(b"\n") + 1] or sample, cp_isolation=_LEGACY_ENCODINGS).best()
-        ) is not None:
-            return best.encoding
-    return "cp1252"
-
-
-def _announce(encoding: str, sample: bytes, report: Report) -> str:
+def _announce(encoding: str, sample: bytes, report: Report) -> None:
     words = list(dict.fromkeys(sample.decode(encoding, "replace").split()))
     affected = [word for word in words if not word.isascii()] or words
-    name = "Windows-1252" if encoding == "cp1252" else encoding
     report.warn(
-        f"the file is not UTF-8, and the encoding {name} is a guess. If these words look wrong, "
+        f"the file is not UTF-8, and the encoding {encoding} is a guess. If these words look wrong, "
         f"name the encoding with --encoding: {quote_all(affected[:5])}"
     )
-    return encoding

@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from transformers import PreTrainedTokenizerBase
 
 _TOKEN = np.dtype("<i4")
 _PASSAGE_CHARACTERS = 5000
@@ -35,7 +35,7 @@ class TokenFile:
         return np.where(rows < 0, ~rows, rows).astype(np.int64), rows >= 0
 
 
-def write_tokens(texts: Iterable[str], tokenizer: Any, path: Path, max_tokens: int) -> TokenFile:
+def write_tokens(texts: Iterable[str], tokenizer: PreTrainedTokenizerBase, path: Path, max_tokens: int) -> TokenFile:
     """Read no further than the budget needs, and hold only a few passages at a time."""
     tokens = words = 0
     digest, is_whole = hashlib.sha256(), True
@@ -48,15 +48,13 @@ def write_tokens(texts: Iterable[str], tokenizer: Any, path: Path, max_tokens: i
             kept = ids[: max_tokens - tokens]
             file.write(kept.tobytes())
             digest.update(kept.tobytes())
-            tokens, words, is_whole = (
-                tokens + len(kept),
-                words + num_words * len(kept) // len(ids),
-                len(kept) == len(ids),
-            )
+            tokens += len(kept)
+            words += num_words * len(kept) // len(ids)
+            is_whole = len(kept) == len(ids)
     return TokenFile(path, tokens, words, is_whole, digest.hexdigest())
 
 
-def _encode(texts: Iterable[str], tokenizer: Any) -> Iterator[tuple[np.ndarray, int]]:
+def _encode(texts: Iterable[str], tokenizer: PreTrainedTokenizerBase) -> Iterator[tuple[np.ndarray, int]]:
     separator = [id_ for id_ in (tokenizer.sep_token_id, tokenizer.eos_token_id) if id_ is not None][:1]
     passages = (passage for text in texts for passage in _passages(text))
     while batch := list(itertools.islice(passages, _PASSAGES_PER_BATCH)):

@@ -3,11 +3,14 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @contextlib.contextmanager
-def plot(path: Path, columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.8, 3.4)) -> Iterator[Any]:
+def plot(path: Path, columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.8, 3.4)) -> Iterator[list["Axes"]]:
     """Give a list of axes, and then save them as one image. `size` is that of each, in inches."""
     try:
         from matplotlib.figure import Figure

@@ -1,12 +1,13 @@
 """Measure how well scores match precision, and fit a calibration (Platt 1999)."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit, logit
 
-from ..models.calibration import chances, logits, sigmoid
+from ..models.crf_calibration import chances
 
 _BINS = 10
 # How far a tagger's slope, its bias and the logit of its ceiling are expected to lie from the usual ones.
@@ -21,27 +22,35 @@ class Outcomes(NamedTuple):
     is_right: np.ndarray
 
 
-def reliability(outcomes: Outcomes) -> dict[str, Any]:
+class Bin(TypedDict):
+    score: float
+    precision: float
+    spans: int
+
+
+class Reliability(TypedDict):
+    error: float
+    bins: list[Bin]
+
+
+def reliability(outcomes: Outcomes) -> Reliability:
     """Return the expected calibration error over ten bins of equal width, and the bins that are not empty."""
-    index = np.minimum((outcomes.scores * _BINS).astype(int), _BINS - 1)
-    bins = [
-        {
-            "score": float(outcomes.scores[own].mean()),
-            "precision": float(outcomes.is_right[own].mean()),
-            "spans": int(own.sum()),
-        }
-        for own in (index == value for value in np.unique(index))
-    ]
-    error = sum(abs(each["score"] - each["precision"]) * each["spans"] / len(index) for each in bins)
-    return {"error": error, "bins": bins}
+    bin_of_span = np.minimum((outcomes.scores * _BINS).astype(int), _BINS - 1)
+    bins = []
+    for number in np.unique(bin_of_span):
+        is_own = bin_of_span == number
+        score, precision = outcomes.scores[is_own].mean(), outcomes.is_right[is_own].mean()
+        bins.append(Bin(score=float(score), precision=float(precision), spans=int(is_own.sum())))
+    error = sum(abs(each["score"] - each["precision"]) * each["spans"] for each in bins)
+    return {"error": error / max(len(bin_of_span), 1), "bins": bins}
 
 
 def fit_calibration(outcomes: Outcomes, usual: Sequence[float]) -> list[float]:
     """Return the most probable slope, bias and ceiling. With few spans they stay near the usual ones."""
-    start = np.array([*usual[:2], *logits(usual[2:])])
+    start = np.array([*usual[:2], logit(usual[2])])
 
     def calibration(values: np.ndarray) -> list[float]:
-        return [*values[:2].tolist(), float(sigmoid(values[2]))]
+        return [*values[:2].tolist(), float(expit(values[2]))]
 
     def loss(values: np.ndarray) -> float:
         right = chances(outcomes.scores, calibration(values))

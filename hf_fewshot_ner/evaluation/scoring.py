@@ -1,32 +1,56 @@
-"""Score a tagger on labelled examples, and sort its mistakes."""
+"""Score a tagger on labelled examples."""
 
 import logging
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..data.checks import warn_of_shared_sentences
 from ..data.report import quote_all
-from ..models.example import Entity, Example, as_examples, entity_types
-from ..models.words import split_sentences
-from .counts import bootstrap_interval, precision_recall_f1
+from ..models.pipeline_ner import NerPipeline
+from ..models.text_example import (
+    Entity,
+    EntityRecord,
+    Example,
+    ExampleLike,
+    TaggedEntity,
+    as_entity,
+    as_examples,
+    entity_types,
+)
+from ..models.text_words import split_sentences
+from .counts import Comparison, TypeScores, bootstrap_interval, counts_table, scores_by_type, type_scores
+from .mistakes import MISTAKE_KINDS, Mistake, find_mistakes
 from .reliability import Outcomes
 
 logger = logging.getLogger(__name__)
 
-MISTAKE_KINDS = ("missed", "spurious", "wrong_boundary", "wrong_type")
-_CONTEXT_CHARACTERS = 50
+Predictions = Sequence[Sequence[EntityRecord]]
 
 
-def evaluate_tagger(tagger: Any, examples: Iterable[Any], *, threshold: float | None = None) -> dict[str, Any]:
+class Scores(TypeScores):
+    """The scores of all types pooled, with a 95% interval of F1 from resampling the sentences."""
+
+    f1_interval: list[float]
+    per_type: dict[str, TypeScores]
+    mistakes: dict[str, list[Mistake]]
+
+
+def evaluate_tagger(tagger: NerPipeline, examples: Iterable[ExampleLike], *, threshold: float | None = None) -> Scores:
     """Tag the examples' texts, and compare exact character spans.
+
+    Args:
+        tagger: A pipeline that has types.
+        examples: As `adapt` takes them.
+        threshold: The least score of an entity. Default: the tagger's.
 
     Returns:
         `precision`, `recall`, `f1`, `support`, `f1_interval` (95%, by resampling sentences), `per_type`, and
         `mistakes` by kind: missed, spurious, wrong_boundary and wrong_type.
+
+    Raises:
+        ValueError: If the examples have no text, or the tagger has no types.
     """
     gold = as_examples(examples, "evaluate_tagger")
     if not any(example.words for example in gold):
@@ -38,93 +62,63 @@ def evaluate_tagger(tagger: Any, examples: Iterable[Any], *, threshold: float | 
     return score_predictions(gold, tagger([example.text for example in gold], threshold=threshold))
 
 
-def score_predictions(examples: Sequence[Example], predictions: Sequence[Sequence[dict[str, Any]]]) -> dict[str, Any]:
-    by_type: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(3, dtype=int))
-    by_sentence = []
-    mistakes: dict[str, list[dict[str, Any]]] = {kind: [] for kind in MISTAKE_KINDS}
-    for example, entities in zip(examples, predictions, strict=True):
-        predicted = _judged(example, list(map(_as_entity, entities)))
-        starts = [example.words[first][0] for first, _ in split_sentences(example.text, example.words)]
-        counts = np.zeros((len(starts), 3), dtype=int)
-        for column, group in enumerate([set(predicted) & set(example.entities), predicted, example.entities]):
-            for entity in group:
-                counts[max(bisect_right(starts, entity.start) - 1, 0), column] += 1
-                by_type[entity.type][column] += 1
-        by_sentence.append(counts)
-        for kind, wanted, found in _mistakes(example.entities, predicted):
-            mistakes[kind].append(_in_context(example, wanted, found))
-    table = np.concatenate(by_sentence)
-    return _scores(table.sum(0)) | {
+def score_predictions(examples: Sequence[Example], predictions: Predictions) -> Scores:
+    sentences = []
+    mistakes: dict[str, list[Mistake]] = {kind: [] for kind in MISTAKE_KINDS}
+    for example, records in zip(examples, predictions, strict=True):
+        predicted = _scorable(example, records)
+        sentences += _by_sentence(example, predicted)
+        for kind, mistake in find_mistakes(example, predicted):
+            mistakes[kind].append(mistake)
+    table = counts_table(sentences)
+    return {
+        **type_scores(table.sum(0)),
         "f1_interval": bootstrap_interval(table),
-        "per_type": {name: _scores(counts) for name, counts in sorted(by_type.items())},
+        "per_type": scores_by_type(sentences),
         "mistakes": mistakes,
     }
 
 
-def sentence_counts(examples: Sequence[Example], predictions: Sequence[Sequence[dict[str, Any]]]) -> np.ndarray:
+def compare(examples: Sequence[Example], predictions: Predictions) -> list[Comparison]:
+    pairs = zip(examples, predictions, strict=True)
+    return [Comparison(_scorable(example, records), example.entities) for example, records in pairs]
+
+
+def sentence_counts(examples: Sequence[Example], predictions: Predictions) -> np.ndarray:
     """Return each example's numbers of correct, predicted and gold spans."""
-    judged = [
-        _judged(example, list(map(_as_entity, found))) for example, found in zip(examples, predictions, strict=True)
-    ]
-    pairs = zip(judged, (example.entities for example in examples), strict=True)
-    return np.array([[len(set(found) & set(gold)), len(found), len(gold)] for found, gold in pairs])
+    return counts_table(compare(examples, predictions))
 
 
-def span_outcomes(examples: Sequence[Example], predictions: Sequence[Sequence[dict[str, Any]]]) -> Outcomes:
+def span_outcomes(examples: Sequence[Example], predictions: Sequence[Sequence[TaggedEntity]]) -> Outcomes:
     rows = []
-    for example, found in zip(examples, predictions, strict=True):
-        scores, gold = {_as_entity(each): each["score"] for each in found}, set(example.entities)
-        rows += [(scores[entity], entity in gold) for entity in _judged(example, list(scores))]
+    for example, records in zip(examples, predictions, strict=True):
+        scores = {as_entity(record): record["score"] for record in records}
+        gold = set(example.entities)
+        rows += [(scores[entity], entity in gold) for entity in _scorable(example, records)]
     return Outcomes(*np.array(rows, dtype=float).reshape(-1, 2).T)
 
 
-def _as_entity(record: dict[str, Any]) -> Entity:
-    return Entity(record["start"], record["end"], record["entity_group"])
-
-
-def _scores(counts: np.ndarray) -> dict[str, Any]:
-    return precision_recall_f1(counts) | {"support": int(counts[2])}
-
-
-def _judged(example: Example, predicted: list[Entity]) -> list[Entity]:
-    """Leave out what the labels cannot judge: spans on unlabelled words, and types that nobody looked for."""
+def _scorable(example: Example, records: Sequence[EntityRecord]) -> list[Entity]:
+    """Leave out what the labels say nothing of: spans on unlabelled words, and types that nobody looked for."""
     gold = set(example.entities)
-    return [
-        entity
-        for entity in predicted
-        if entity in gold
-        or (
-            (example.labelled_types is None or entity.type in example.labelled_types)
-            and not any(start <= entity.start < end for start, end in example.unlabelled)
-        )
-    ]
+    scorable = []
+    for entity in map(as_entity, records):
+        was_sought = example.labelled_types is None or entity.type in example.labelled_types
+        is_unlabelled = any(start <= entity.start < end for start, end in example.unlabelled)
+        if entity in gold or (was_sought and not is_unlabelled):
+            scorable.append(entity)
+    return scorable
 
 
-def _overlapping(entity: Entity, others: Sequence[Entity]) -> Sequence[Entity]:
-    first = bisect_right(others, entity.start, key=lambda other: other.end)
-    return others[first : bisect_left(others, entity.end, key=lambda other: other.start)]
+def _by_sentence(example: Example, predicted: Sequence[Entity]) -> list[Comparison]:
+    if not example.words:
+        return []
+    later_starts = [example.words[first][0] for first, _ in split_sentences(example.text, example.words)[1:]]
 
+    def grouped(entities: Sequence[Entity]) -> list[list[Entity]]:
+        groups: list[list[Entity]] = [[] for _ in range(len(later_starts) + 1)]
+        for entity in entities:
+            groups[bisect_right(later_starts, entity.start)].append(entity)
+        return groups
 
-def _mistakes(
-    gold: Sequence[Entity], predicted: Sequence[Entity]
-) -> Iterator[tuple[str, Entity | None, Entity | None]]:
-    """A span whose boundary and type are both wrong counts as a wrong boundary."""
-    for wanted in gold:
-        rivals = _overlapping(wanted, predicted)
-        if not rivals:
-            yield "missed", wanted, None
-        for found in rivals:
-            if found != wanted:
-                yield "wrong_type" if found[:2] == wanted[:2] else "wrong_boundary", wanted, found
-    yield from (("spurious", None, found) for found in predicted if not _overlapping(found, gold))
-
-
-def _in_context(example: Example, wanted: Entity | None, found: Entity | None) -> dict[str, Any]:
-    def record(entity: Entity | None) -> dict[str, Any] | None:
-        return entity and entity.to_dict(example.text)
-
-    spans = [entity for entity in (wanted, found) if entity]
-    start = max(min(span.start for span in spans) - _CONTEXT_CHARACTERS, 0)
-    context = example.text[start : max(span.end for span in spans) + _CONTEXT_CHARACTERS]
-    place = {"origin": example.origin, "context": context, "context_start": start}
-    return {"gold": record(wanted), "predicted": record(found)} | place
+    return list(map(Comparison, grouped(predicted), grouped(example.entities)))

@@ -2,9 +2,16 @@
 
 from collections.abc import Sequence
 
+from tabulate import tabulate
+
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """Pad the columns to line up, and leave out those with nothing under their header."""
+    """Line up the columns, and leave out those with nothing under their header."""
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
-    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
+    return tabulate(zip(*columns, strict=True), tablefmt="plain", disable_numparse=True)
+
+
+def with_interval(score: float, interval: Sequence[float]) -> str:
+    """Return such as "61.8 (59.2 to 64.6)"."""
+    low, high = interval
+    return f"{100 * score:.1f} ({100 * low:.1f} to {100 * high:.1f})"

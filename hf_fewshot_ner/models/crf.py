@@ -1,6 +1,6 @@
 """A linear-chain CRF over IOB2 tags, as pure functions.
 
-Tag 0 is `O`; type c has `B` at 2c + 1 and `I` at 2c + 2. Emissions are [sentences, words, tags]. A mask may have
+Tags are numbered as in text_tag_ids.py, and emissions are [sentences, words, tags]. A mask may have
 holes: masked words are left out of the chain. Everything is twice differentiable. Shortcuts that read a tensor's
 values are taken on the CPU only, so an accelerator never waits for the host.
 """
@@ -10,7 +10,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-UNKNOWN_LABEL = -100
+from .text_tag_ids import OUTSIDE_ID, UNKNOWN_LABEL, class_of, inside_tag
+
 # Finite, because logsumexp over nothing but -inf has a NaN gradient.
 IMPOSSIBLE = -1e30
 
@@ -32,9 +33,9 @@ class Transitions(NamedTuple):
 def constrain(transitions: Transitions) -> Transitions:
     """Forbid an `I` tag anywhere but after `B` or `I` of its own type."""
     tags = torch.arange(len(transitions.start), device=transitions.start.device)
-    is_inside = (tags > 0) & (tags % 2 == 0)
-    entity_type = (tags + 1) // 2
-    is_forbidden = is_inside[None, :] & (entity_type[:, None] != entity_type[None, :])  # [from, to]
+    is_inside = (tags != OUTSIDE_ID) & (tags == inside_tag(tags))
+    classes = class_of(tags)
+    is_forbidden = is_inside[None, :] & (classes[:, None] != classes[None, :])  # [from, to]
     start, between, end = (_widen(scores) for scores in transitions)
     return Transitions(start.masked_fill(is_inside, IMPOSSIBLE), between.masked_fill(is_forbidden, IMPOSSIBLE), end)
 
@@ -110,7 +111,7 @@ def span_factors(emissions: Tensor, path: Tensor, mask: Tensor, transitions: Tra
     path = path.masked_fill(~mask, 0)
     tag_probability = (prefixes + suffixes).softmax(-1).gather(2, path[..., None])[..., 0]
     next_tag = (transitions.between[path[:, :-1]] + emissions[:, 1:] + suffixes[:, 1:]).softmax(-1)
-    inside = path + path % 2
+    inside = inside_tag(path)
     goes_on = next_tag.gather(2, inside[:, :-1, None])[..., 0].masked_fill(~mask[:, 1:], 0)
     return _take_words(tag_probability, restore), _take_words(torch.nn.functional.pad(goes_on, (0, 1)), restore)
 

@@ -1,7 +1,5 @@
 """The FEWNER paper's encoder (section 3.2.2): a character CNN and word vectors under a bidirectional GRU."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
@@ -9,7 +7,7 @@ from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutput
 
 from .configuration_char_gru import CharGruConfig
-from .gru import run_packed
+from .encoder_gru import run_packed
 from .tokenization_char_gru import CHAR_PADDING, NUM_CHARS
 
 
@@ -18,22 +16,23 @@ class CharCnn(nn.Module):
         super().__init__()
         filters = config.num_char_filters // len(config.char_kernel_sizes)
         self.embeddings = nn.Embedding(NUM_CHARS, config.char_embedding_size)
-        self.convolutions: Any = nn.ModuleList(
+        self.convolutions = nn.ModuleList(
             nn.Conv1d(config.char_embedding_size, filters, size) for size in config.char_kernel_sizes
         )
         self.width = max(config.char_kernel_sizes)
         self.is_twice_differentiable = False
 
+    @property
+    def layers(self) -> list[nn.Conv1d]:
+        return [layer for layer in self.convolutions if isinstance(layer, nn.Conv1d)]
+
     def forward(self, char_ids: Tensor) -> Tensor:
         """[spellings, characters] -> [spellings, filters]. A filter is applied at each of a word's characters."""
         # A convolution over embeddings is a sum of table look-ups, one for each position in the kernel. The tables are
         # far smaller than the batch, so this takes a fraction of the arithmetic.
-        kernels = torch.cat(
-            [nn.functional.pad(layer.weight, (0, self.width - layer.weight.shape[2])) for layer in self.convolutions]
-        )
-        tables = torch.einsum("ce,few->wcf", self.embeddings.weight, kernels).flatten(
-            0, 1
-        )  # [width * characters, filters]
+        kernels = [nn.functional.pad(layer.weight, (0, self.width - layer.weight.shape[2])) for layer in self.layers]
+        tables = torch.einsum("ce,few->wcf", self.embeddings.weight, torch.cat(kernels))
+        tables = tables.flatten(0, 1)  # [width * characters, filters]
         padded = nn.functional.pad(char_ids, (0, self.width - 1), value=CHAR_PADDING)
         rows = torch.stack(
             [padded[:, shift : shift + char_ids.shape[1]] + shift * NUM_CHARS for shift in range(self.width)], -1
@@ -49,7 +48,8 @@ class CharCnn(nn.Module):
             lengths = is_character.sum(1)
             positions = torch.arange(len(responses), device=char_ids.device)
             pooled = nn.functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max")
-        return (pooled + torch.cat([layer.bias for layer in self.convolutions])).relu()
+        biases = [layer.bias for layer in self.layers if layer.bias is not None]
+        return (pooled + torch.cat(biases)).relu()
 
 
 class CharGruModel(PreTrainedModel):
@@ -98,9 +98,6 @@ class CharGruModel(PreTrainedModel):
             spellings = self.char_cnn(char_ids).index_select(0, spelling_ids.flatten()[positions])
             inputs = torch.cat([inputs, self.dropout(spellings)], -1)
         states = self.dropout(run_packed(self.gru, inputs, packed.batch_sizes))
-        output = (
-            states.new_zeros(input_ids.numel(), states.shape[-1])
-            .index_copy(0, positions, states)
-            .view(*input_ids.shape, -1)
-        )
+        output = states.new_zeros(input_ids.numel(), states.shape[-1]).index_copy(0, positions, states)
+        output = output.view(*input_ids.shape, -1)
         return BaseModelOutput(last_hidden_state=output, hidden_states=(output,))

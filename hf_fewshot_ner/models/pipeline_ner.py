@@ -3,70 +3,87 @@
 import copy
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 import torch
-from torch import Tensor
-from transformers import Pipeline
+from huggingface_hub import CommitInfo
+from transformers import Pipeline, PreTrainedTokenizerBase
 
-from .adaptation import checked_sentences, encode_support, fit_tagger
-from .assembly import load_tagger, tokenizer_of
-from .batches import encoder_words
-from .calibration import calibrated
-from .checkpoints import push, save
-from .decoding import ScoredSpan, decode
-from .documents import Document
-from .encoding import WordEncoder
-from .tags import Span, spans_to_tags
+from .checkpoint_assembly import encoders_tokenizer, load_checkpoint
+from .checkpoint_hub import push
+from .checkpoint_saving import save
+from .crf_calibration import calibrated
+from .crf_decoding import decode, join_word_pieces
+from .encoder_loading import HubOptions, has_vocabulary, hub_options
+from .encoder_words import WordEncoder
+from .forwarded import Forwarded
+from .modeling_fewshot_ner import FewShotNerForTokenClassification
+from .pipeline_adaptation import Task, adapt_model
+from .pipeline_inputs import GROUP_TEXTS, Text, check_texts, in_groups, is_words
+from .text_documents import Document
+from .text_example import ExampleLike, TaggedEntity
+from .text_tags import ScoredSpan, Span, spans_to_tags
+from .text_types import Types
 
-# Texts are read ahead in groups: enough to sort into batches of similar length, and few enough to stream.
-_GROUP_TEXTS = 1024
-_GROUP_CHARACTERS = 150_000
 # The stock pipeline's options for what this one always does: whole entities, from whole documents.
 _STOCK_OPTIONS = ("aggregation_strategy", "grouped_entities", "stride", "num_workers")
+_CALL_OPTIONS = ("threshold", "ignore_labels")
+
+Tagged = list[tuple[Document, list[ScoredSpan]]]
 
 
 class NerPipeline(Pipeline):
     """Tags text of any length with a CRF, and adapts to new entity types.
 
     Args:
+        model: A `FewShotNerForTokenClassification`. `from_pretrained` loads one with its tokenizer.
+        tokenizer: Default: that of the encoder which the model names.
         precision: The encoder's: "fp32", "bf16", "fp16", or "auto" for bf16 where the hardware has it.
         threshold: The least score of an entity that is returned. It is saved with the tagger.
+        kwargs: The options of transformers' `Pipeline`, such as `device`.
+
+    Raises:
+        TypeError: If the model is of another kind.
+        ValueError: For an unknown precision, or a threshold outside 0 to 1.
     """
 
     _load_tokenizer = None  # a thin checkpoint has none of its own
     _load_processor = _load_image_processor = _load_feature_extractor = False  # type: ignore[assignment]
     _load_video_processor = False  # type: ignore[assignment]
-    model: Any
-    tokenizer: Any
+    model: FewShotNerForTokenClassification
+    tokenizer: PreTrainedTokenizerBase
 
     def __init__(
         self,
-        model: Any,
-        tokenizer: Any = None,
+        model: FewShotNerForTokenClassification,
+        tokenizer: PreTrainedTokenizerBase | None = None,
         *,
         precision: str = "auto",
         threshold: float | None = None,
-        **kwargs: Any,
+        **kwargs: Forwarded,
     ) -> None:
         if not hasattr(model, "word_emissions"):
             raise TypeError(
-                f"NerPipeline needs a tagger of hf_fewshot_ner, not {type(model).__name__}. "
+                f"NerPipeline needs a model of hf_fewshot_ner, not {type(model).__name__}. "
                 "Use NerPipeline.from_pretrained."
             )
-        if tokenizer is None or len(tokenizer) <= len(set(tokenizer.all_special_tokens)):
-            tokenizer = tokenizer_of(model.config, None, {})
-        if threshold is not None and model.config.entity_types:
-            model = model.with_context(model.config.entity_types, model.context)
+        if tokenizer is None or not has_vocabulary(tokenizer):
+            tokenizer = encoders_tokenizer(model.config, {})
         if threshold is not None:
-            model.config.threshold = _checked_threshold(threshold)
+            model = model.derive(threshold=_checked_threshold(threshold))
         kwargs.pop("local_files_only", None)
         if isinstance(kwargs.get("device"), torch.device):
             model.to(kwargs["device"])  # in a process group, the base class leaves the model where it is
         kwargs.setdefault("task", "token-classification")
-        super().__init__(model=model.eval(), tokenizer=tokenizer, **kwargs)
-        self.word_encoder: Any = WordEncoder(self.model, tokenizer, precision=precision)
+        super().__init__(model=model.eval(), tokenizer=tokenizer, **kwargs)  # type: ignore[arg-type]
+        if not hasattr(model, "hf_device_map"):
+            model.to(self.device)  # the base class looks at the encoder alone, which another tagger may have moved
+        self.word_encoder = WordEncoder(model, tokenizer, precision=precision)
+        self.hub_options: HubOptions = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"hub_options": {}}  # they may hold a token
 
     @classmethod
     def from_pretrained(
@@ -77,132 +94,221 @@ class NerPipeline(Pipeline):
         precision: str = "auto",
         threshold: float | None = None,
         encoder_name: str | None = None,
-        **kwargs: Any,
+        **kwargs: Forwarded,
     ) -> Self:
-        """Load a whole or thin checkpoint, a bare Hub encoder, or with no name the starter checkpoint.
+        """Load a starter, a tagger, or a bare Hub encoder under an untrained head.
 
         Args:
+            pretrained_model_name_or_path: "starter" (the default), "starter-small", "starter-multilingual", a folder,
+                or a name on the Hub.
+            device: Default: a GPU if there is one.
+            precision: The encoder's, as in the constructor.
+            threshold: The least score of an entity that is returned. Default: the saved one.
             encoder_name: Where a thin checkpoint's encoder is, if it has moved.
-            kwargs: The Hub's options, such as `revision`, `token`, `cache_dir` and `local_files_only`.
+            kwargs: The Hub's options, such as `revision`, `token`, `cache_dir` and `local_files_only`; `dtype` and
+                `attn_implementation`; and fields of the config.
+
+        Returns:
+            The pipeline.
+
+        Raises:
+            OSError: If the checkpoint or its encoder is missing or damaged.
+            TypeError: For an unknown option.
         """
-        model, tokenizer = load_tagger(pretrained_model_name_or_path, encoder_name, **kwargs)
-        return cls(model, tokenizer, device=device, precision=precision, threshold=threshold)
+        model, tokenizer = load_checkpoint(
+            pretrained_model_name_or_path, encoder_name=encoder_name, _device=device, **kwargs
+        )
+        pipeline = cls(model, tokenizer, device=device, precision=precision, threshold=threshold)
+        pipeline.hub_options = hub_options(kwargs)
+        return pipeline
 
     @property
     def entity_types(self) -> list[str]:
-        """The types that it tags; none before adaptation."""
+        """The types that it tags; none in a starter."""
         return list(self.model.config.entity_types or ())
 
-    def adapt(self, examples: Iterable[Any], *, steps: int | None = None) -> Self:
-        """Return a new tagger for the examples' types. It shares this one's weights, and starts from θ every time.
+    def derive(self, model: FewShotNerForTokenClassification | None = None, *, remembers: bool | None = None) -> Self:
+        """Return a pipeline with this one's tokenizer, device and options. This one is unchanged.
+
+        Args:
+            model: Its model, as `model.derive` or `model.with_context` gives it. Default: this one's.
+            remembers: Whether it, and the taggers adapted from it, keep every sentence's features and share them.
+                Default: as this one does.
+
+        Returns:
+            The new pipeline.
+        """
+        derived = copy.copy(self)
+        derived.hub_options = self.hub_options
+        derived.model = model or self.model
+        if derived.model.encoder is not self.model.encoder:
+            derived.word_encoder = WordEncoder(derived.model, self.tokenizer, precision=self.word_encoder.precision)
+        if remembers:
+            derived.word_encoder = derived.word_encoder.remembering()
+        elif remembers is not None:
+            derived.word_encoder = derived.word_encoder.forgetting()
+        return derived
+
+    def adapt(
+        self, examples: Iterable[ExampleLike] = (), *, types: Types | None = None, steps: int | None = None
+    ) -> Self:
+        """Make a tagger from examples, from type names, or from both. It starts afresh from θ every time.
 
         Args:
             examples: From `read_examples`, or records with `text` and `entities`, or with `tokens` and `ner_tags`.
+            types: Names, or a mapping from names to one-line descriptions. They are added to the examples' types.
             steps: The most steps to take on the context, if not the checkpoint's default.
+
+        Returns:
+            A new tagger, which shares this one's weights.
+
+        Raises:
+            ValueError: If there is no type, or this checkpoint's head cannot take the task.
+            TypeError: If an example has an unknown form.
         """
-        sentences = checked_sentences(examples)
-        self.word_encoder.warn_of_unknown_text([encoder_words(sentence) for sentence in sentences])
-        adapted = copy.copy(self)
-        adapted.model = fit_tagger(self.model, encode_support(self.word_encoder, sentences), steps=steps)
-        return adapted
+        task = Task.from_input(examples, types)
+        self.word_encoder.warn_of_unknown_text([sentence.encoder_words for sentence in task.sentences])
+        return self.derive(adapt_model(self.model, self.word_encoder, task, steps=steps))
 
     def __call__(  # type: ignore[override]
-        self, inputs: Any, *, is_split_into_words: bool = False, batch_size: int | None = None, **options: Any
-    ) -> Any:
-        """Return a text's entities; a list of such lists for a list or a column; and a generator for a generator.
-
-        A text is a string or a list of words. One list of words on its own needs `is_split_into_words=True`, and its
-        offsets refer to the words joined by spaces.
+        self,
+        inputs: Text | Iterable[Text],
+        *,
+        is_split_into_words: bool = False,
+        batch_size: int | None = None,
+        **options: Forwarded,
+    ) -> Forwarded:
+        """Find the entities in texts of any length.
 
         Args:
+            inputs: A text, or a list, column or generator of texts. A text is a string or a list of words, and the
+                offsets of a list refer to its words joined by spaces.
+            is_split_into_words: Take a list of strings as the words of one text.
             batch_size: The most texts to read ahead. Batches for the encoder are formed by length regardless.
             options: `threshold`, and `ignore_labels` to leave some types out.
+
+        Returns:
+            For a text, a list of entities with `entity_group`, `word`, `start`, `end` and `score`. For a list or a
+            column, a list of such lists. For a generator, a generator of them.
+
+        Raises:
+            ValueError: If this is a starter, which has no types yet.
+            TypeError: If an input is not text, or for an unknown option.
         """
         self.model.require_types()
         options = self._postprocess_params | self._sanitize_parameters(**options)[2]
-        is_iterable = hasattr(inputs, "__iter__") or hasattr(inputs, "__getitem__")
-        if isinstance(inputs, Mapping | bytes) or hasattr(inputs, "column_names") or not is_iterable:
-            raise TypeError(
-                f"Expected a text, or several, but got {type(inputs).__name__}. From a dataset, pass one column."
-            )
-        if isinstance(inputs, str) or (is_split_into_words and _is_words(inputs)):
+        check_texts(inputs)
+        if isinstance(inputs, str) or (is_split_into_words and is_words(inputs)):
             return self.run_single([inputs], {}, {}, options)[0]
-        groups = _groups(inputs, batch_size or self._batch_size or _GROUP_TEXTS)
-        results = (entities for group in groups for entities in self.run_single(group, {}, {}, options))
-        return list(results) if hasattr(inputs, "__len__") else results
+        groups = in_groups(inputs, batch_size or self._batch_size or GROUP_TEXTS)
+        results = itertools.chain.from_iterable(self.run_single(group, {}, {}, options) for group in groups)
+        return list(results) if hasattr(inputs, "__len__") else (entities for entities in results)
 
-    def tag_words(self, words: Sequence[str] | Sequence[Sequence[str]], *, threshold: float | None = None) -> Any:
-        """Return one IOB2 tag for each of the words; for several lists of words, a list of tags for each."""
+    def tag_words(
+        self, words: Sequence[str] | Sequence[Sequence[str]], *, threshold: float | None = None
+    ) -> list[str] | list[list[str]]:
+        """Tag pre-split text.
+
+        Args:
+            words: A list of words, or several such lists.
+            threshold: The least score of an entity. Default: the tagger's.
+
+        Returns:
+            One IOB2 tag for each word; for several lists, a list of tags for each.
+
+        Raises:
+            TypeError: If `words` is a string.
+        """
         if isinstance(words, str):
             raise TypeError("tag_words takes a list of words. For a string, call the pipeline itself.")
-        types, is_single = self.model.require_types(), _is_words(words)
+        types = self.model.require_types()
+        is_single = is_words(words)
         tags = []
-        for group in _groups([words] if is_single else words):
+        for group in in_groups([words] if is_single else words):
             for document, spans in self.forward(self.preprocess(group)):
                 kept = [Span(span.start, span.end, types[span.type_id]) for span in self._confident(spans, threshold)]
                 tags.append(spans_to_tags(kept, len(document.words)))
         return tags[0] if is_single else tags
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        if unknown := options.keys() - {"threshold", "ignore_labels", *_STOCK_OPTIONS}:
+    def _sanitize_parameters(self, **options: Forwarded) -> tuple[Forwarded, Forwarded, Forwarded]:
+        if unknown := options.keys() - {*_CALL_OPTIONS, *_STOCK_OPTIONS}:
             raise TypeError(f"NerPipeline has no option {min(unknown)!r}.")
-        return {}, {}, {name: options[name] for name in ("threshold", "ignore_labels") if options.get(name) is not None}
+        return {}, {}, {name: options[name] for name in _CALL_OPTIONS if options.get(name) is not None}
 
-    def preprocess(self, texts: Sequence[Any], **_: Any) -> Any:  # type: ignore[override]
+    def preprocess(self, texts: Sequence[Text], **_: object) -> list[Document]:  # type: ignore[override]
         return [Document.from_text(text) if isinstance(text, str) else Document.from_words(text) for text in texts]
 
-    def _forward(self, documents: Any, **_: Any) -> Any:  # type: ignore[override]
+    def _forward(self, documents: list[Document], **_: object) -> Tagged:  # type: ignore[override]
         transitions = self.model.transitions()
         sentences = [sentence for document in documents for sentence in document.sentences]
         self.word_encoder.warn_of_unknown_text(sentences)
         emissions = iter(self.word_encoder(sentences, then=self.model.word_emissions))
-        no_words: Tensor = transitions.start.new_zeros(0, len(transitions.start), dtype=torch.float32)
-        chains = [
-            document.chain(torch.cat([no_words, *itertools.islice(emissions, len(document.sentences))]), transitions)
-            for document in documents
-        ]
-        calibration = getattr(self.model.config, "score_calibration", None)
-        return [
-            (document, document.word_spans(calibrated(spans, calibration)))
-            for document, spans in zip(documents, decode(chains, transitions), strict=True)
-        ]
+        no_words = transitions.start.new_zeros(0, len(transitions.start), dtype=torch.float32)
+        chains = []
+        for document in documents:
+            chain = torch.cat([no_words, *itertools.islice(emissions, len(document.sentences))])
+            chains.append(join_word_pieces(chain, document.owners or (), transitions))
+        tagged = []
+        for document, spans in zip(documents, decode(chains, transitions), strict=True):
+            spans = calibrated(spans, self.model.config.score_calibration)
+            tagged.append((document, document.word_spans(spans)))
+        return tagged
 
-    def forward(self, model_inputs: Any, **forward_params: Any) -> Any:
+    def forward(self, model_inputs: list[Document], **forward_params: object) -> Tagged:
         # The base class would walk every list in search of tensors to move. The encoder moves its own.
         with self.device_placement(), torch.no_grad():
             return self._forward(model_inputs, **forward_params)
 
     def postprocess(  # type: ignore[override]
-        self, tagged: Any, threshold: float | None = None, ignore_labels: Sequence[str] = (), **_: Any
-    ) -> Any:
+        self, tagged: Tagged, threshold: float | None = None, ignore_labels: Sequence[str] = (), **_: object
+    ) -> list[list[TaggedEntity]]:
         types = self.model.require_types()
-        return [
-            [
-                document.entity(span, types)
-                for span in self._confident(spans, threshold)
-                if types[span.type_id] not in ignore_labels
-            ]
-            for document, spans in tagged
-        ]
+        results = []
+        for document, spans in tagged:
+            entities = [document.entity(span, types) for span in self._confident(spans, threshold)]
+            results.append([entity for entity in entities if entity["entity_group"] not in ignore_labels])
+        return results
 
     def _confident(self, spans: list[ScoredSpan], threshold: float | None) -> list[ScoredSpan]:
         least = self.model.config.threshold if threshold is None else _checked_threshold(threshold)
         return [span for span in spans if span.score >= least]
 
     def save_pretrained(
-        self, save_directory: str | os.PathLike[str], *, thin: bool = False, overwrite: bool = False, **kwargs: Any
+        self,
+        save_directory: str | os.PathLike[str],
+        *,
+        thin: bool = False,
+        overwrite: bool = False,
+        **kwargs: Forwarded,
     ) -> None:
         """Save a checkpoint with its model card, whole or not at all.
 
         Args:
-            thin: Leave out a frozen encoder and its tokenizer, and name them instead.
+            save_directory: A folder. Files in it that are not part of a checkpoint stay.
+            thin: Leave out the encoder and its tokenizer, and name them instead.
             overwrite: Replace files of the same names even if the folder holds no tagger.
             kwargs: `card_example`, a sentence to show in the model card.
+
+        Raises:
+            OSError: If other work would be replaced, or the folder cannot be written.
+            ValueError: With `thin`, if the encoder's own weights were trained.
         """
         save(self.model, save_directory, tokenizer=self.tokenizer, thin=thin, overwrite=overwrite, **kwargs)
 
-    def push_to_hub(self, repo_id: str, *, thin: bool = False, **kwargs: Any) -> Any:
-        """Upload a checkpoint with its model card. Takes `private`, `token`, `revision` and the Hub's other options."""
+    def push_to_hub(self, repo_id: str, *, thin: bool = False, **kwargs: Forwarded) -> CommitInfo:  # type: ignore[override]
+        """Upload a checkpoint with its model card, in one commit.
+
+        Args:
+            repo_id: Such as "me/my-tagger". It is created if need be.
+            thin: As in `save_pretrained`.
+            kwargs: `private`, `token`, `revision`, `create_pr`, `commit_message`, `commit_description`, `card_example`.
+
+        Returns:
+            The commit.
+
+        Raises:
+            OSError: If there is no token, or the upload fails.
+        """
         return push(self.model, repo_id, tokenizer=self.tokenizer, thin=thin, **kwargs)
 
 
@@ -210,22 +316,3 @@ def _checked_threshold(threshold: float) -> float:
     if not 0 <= threshold <= 1:
         raise ValueError(f"The threshold is a probability from 0 to 1, not {threshold}.")
     return float(threshold)
-
-
-def _is_words(value: Any) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(word, str) for word in value)
-
-
-def _groups(texts: Iterable[Any], most: int = _GROUP_TEXTS) -> Iterator[list[Any]]:
-    group, size = [], 0
-    for index, text in enumerate(texts):
-        text = text.tolist() if hasattr(text, "tolist") else text
-        if not isinstance(text, str) and not _is_words(text):
-            raise TypeError(f"Input {index} is {type(text).__name__}, and should be a string or a list of words.")
-        group.append(text)
-        size += len(text) if isinstance(text, str) else sum(map(len, text))
-        if len(group) >= most or size >= _GROUP_CHARACTERS:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from ..data.episode_settings import option
-from .weak_labels import RULES
+from ..data.flags import option, require_positive
+from ..models.encoder_loading import HubOptions, hub_options
+from ..self_training.weak_labels import RULES
 
 
 @dataclass(kw_only=True)
@@ -33,13 +34,16 @@ class DataArguments:
             raise ValueError("Give either seed_size or seed_fraction, not both.")
         if self.seed_fraction is not None and not 0 < self.seed_fraction <= 1:
             raise ValueError(f"seed_fraction must be above 0 and at most 1, not {self.seed_fraction}.")
-        _require_positive(self, "seed_size", "max_pool_sentences", "max_validation_sentences")
+        require_positive(self, "seed_size", "max_pool_sentences", "max_validation_sentences")
 
 
 @dataclass(kw_only=True)
 class RdanerArguments:
     model_name_or_path: str = option("distilbert/distilbert-base-cased", "A Hub encoder, or a folder with one.")
-    output_dir: str = option("outputs/rdaner", "Gets the tagger, test_results.json and the stages to resume from.")
+    model_revision: str | None = option(None, "Its branch, tag or commit on the Hub.")
+    token: str | None = option(None, "For a private model on the Hub. Default: that of `hf auth login`.")
+    cache_dir: str | None = option(None, "Where models from the Hub are kept.")
+    output_dir: str = option("outputs/rdaner", "Gets the tagger, test_results.json and the steps to resume from.")
     overwrite_output_dir: bool = option(False, "Write there even if the folder holds other work.")
     mlm_dir: str | None = option(
         None, "Where the domain LM is kept, so that runs can share it. Default: in output_dir."
@@ -71,8 +75,8 @@ class RdanerArguments:
     hub_private_repo: bool | None = option(None, "Create the repository as private.")
 
     def __post_init__(self) -> None:
-        _require_positive(self, "seed_epochs", "round_epochs", "seed_repeats", "batch_size", "patience")
-        _require_positive(self, "learning_rate", "head_learning_rate")
+        require_positive(self, "seed_epochs", "round_epochs", "seed_repeats", "batch_size", "patience")
+        require_positive(self, "learning_rate", "head_learning_rate")
         if self.max_rounds < 0:
             raise ValueError(f"max_rounds cannot be negative, but is {self.max_rounds}.")
         if not all(0 <= threshold <= 1 for threshold in self.thresholds):
@@ -81,8 +85,5 @@ class RdanerArguments:
             if not 0 <= getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 0 and below 1, not {getattr(self, name)}.")
 
-
-def _require_positive(arguments: object, *names: str) -> None:
-    for name in names:
-        if (value := getattr(arguments, name)) is not None and not value > 0:
-            raise ValueError(f"{name} must be above 0, not {value}.")
+    def hub_options(self) -> HubOptions:
+        return hub_options({"revision": self.model_revision, "token": self.token, "cache_dir": self.cache_dir})

@@ -5,19 +5,18 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..data.corpus import Corpus
+from ..data.formats.fields import text_field
+from ..data.options import ReadOptions
 from ..data.pool import pool_sentences, sentence_keys
-from ..data.raw_rows import RowReader
-from ..data.reading import read_examples
+from ..data.reading import SAMPLE_FILE, read_examples
 from ..data.report import InputError, quote_all
-from ..data.splits import SAMPLE_FILE
-from ..evaluation.cross_validation import assign_folds
-from ..models.example import Example, entity_types
-from ..models.sentences import labelled_sentences, text_key
+from ..evaluation.cross_validation import Fold, split_folds
+from ..models.text_example import Example, entity_types
+from ..models.text_sentences import labelled_sentences, text_key
 from .arguments import DataArguments
 
 logger = logging.getLogger(__name__)
@@ -88,9 +87,16 @@ def domain_texts(data: DataArguments) -> Iterator[str]:
 
 
 def _labelled(data: DataArguments, files: Sequence[str] | None) -> list[Example]:
-    options: dict[str, Any] = {name: getattr(data, name) for name in ("label_names", "encoding", "skip_bad")}
-    columns: dict[str, Any] = {"text_column": data.text_column_name, "label_column": data.label_column_name}
-    return read_examples(_paths(data, files), **options, **columns) if files else []
+    if not files:
+        return []
+    return read_examples(
+        _paths(data, files),
+        text_column=data.text_column_name,
+        label_column=data.label_column_name,
+        label_names=data.label_names,
+        encoding=data.encoding,
+        skip_bad=data.skip_bad,
+    )
 
 
 def _paths(data: DataArguments, files: Sequence[str] | None) -> list[Path]:
@@ -98,21 +104,21 @@ def _paths(data: DataArguments, files: Sequence[str] | None) -> list[Path]:
 
 
 def _corpus(data: DataArguments, files: Sequence[str] | None, unit: str | None) -> Corpus:
-    reader = RowReader(text_column=data.unlabeled_column_name, encoding=data.encoding, unit=unit)
-    return Corpus(_paths(data, files), reader, data.skip_bad)
+    options = ReadOptions(text_column=data.unlabeled_column_name, encoding=data.encoding)
+    return Corpus(_paths(data, files), options, unit, data.skip_bad)
 
 
 def _dataset_texts(data: DataArguments) -> Iterator[str]:
     from datasets import load_dataset
 
-    name, reader = str(data.domain_dataset_name), RowReader(text_column=data.unlabeled_column_name)
+    name = str(data.domain_dataset_name)
     source = str(local) if (local := Path(data.data_dir or "", name)).exists() else name
     try:
         dataset = load_dataset(source, data.domain_dataset_config_name, split=data.domain_dataset_split, streaming=True)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"The dataset {name!r} cannot be loaded: {error}") from error
     for number, row in enumerate(dataset, start=1):
-        text = row.get(reader.text_field(row))
+        text = row.get(text_field(row, data.unlabeled_column_name))
         if not isinstance(text, str | list):
             raise InputError(
                 f"The dataset {name!r}, row {number}: no text. Name its column with --unlabeled_column_name."
@@ -124,12 +130,9 @@ def _shuffled(examples: Sequence[Example], seed: int) -> list[Example]:
     return [examples[index] for index in np.random.RandomState(seed % 2**32).permutation(len(examples))]
 
 
-def _hold_out(sentences: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-    folds = assign_folds(sentences, _HELD_OUT_FOLDS)
-    if not any(folds):
+def _hold_out(sentences: Sequence[Example]) -> Fold:
+    folds = split_folds(sentences, _HELD_OUT_FOLDS)
+    if not folds:
         raise InputError("The seed is too small to hold out a part. Give a validation_file, or pass --max_rounds 0.")
     # The first fold has the rarest type's first mention, which training needs most.
-    is_held = [fold == max(folds) for fold in folds]
-    return list(itertools.compress(sentences, (not held for held in is_held))), list(
-        itertools.compress(sentences, is_held)
-    )
+    return folds[-1]

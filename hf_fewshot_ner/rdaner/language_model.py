@@ -1,19 +1,19 @@
-"""The first stage: a domain corpus in, an ordinary masked-LM checkpoint out."""
+"""The first step: a domain corpus in, an ordinary masked-LM checkpoint out."""
 
 import dataclasses
 import logging
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from accelerate import Accelerator
 from accelerate.utils import set_seed
 
 from ..data.token_blocks import write_tokens
-from ..models.encoders import load_tokenizer, quiet
-from ..training.mlm import MlmArguments, MlmObjective, load_language_model, train_language_model
+from ..models.checkpoint_errors import quiet
+from ..models.encoder_loading import HubOptions, load_tokenizer
+from ..training.mlm import MlmArguments, MlmObjective, MlmResult, load_language_model, train_language_model
 from ..training.processes import on_main_process
-from .stages import checkpoint_digest, run_stage
+from .cache import cached, checkpoint_digest
 
 logger = logging.getLogger(__name__)
 
@@ -25,19 +25,21 @@ def domain_language_model(
     arguments: MlmArguments,
     folder: Path,
     *,
+    hub_options: HubOptions,
     seed: int = 0,
     save_steps: int = 100,
-) -> dict[str, Any]:
+) -> MlmResult:
     """Leave the adapted model in the folder, and return its perplexities and its amount of text."""
-    tokenizer, path = load_tokenizer(name), folder.with_name(f".{folder.name}.tokens")
+    tokenizer = load_tokenizer(name, hub_options)
+    path = folder.with_name(f".{folder.name}.tokens")
     try:
         corpus = on_main_process(lambda: write_tokens(texts, tokenizer, path, arguments.mlm_max_tokens))
         if not corpus.is_whole:
             logger.info("The domain corpus goes on past mlm_max_tokens. Only its start is used.")
 
-        def work() -> dict[str, Any]:
+        def work() -> MlmResult:
             set_seed(seed)
-            model, new_weights = load_language_model(name)
+            model, new_weights = load_language_model(name, hub_options)
             if new_weights:
                 logger.warning(
                     "%s has no masked-LM head. With a new one, a short run may do more harm than good.", name
@@ -50,12 +52,11 @@ def domain_language_model(
 
         settings = dataclasses.asdict(arguments) | {"seed": seed, "mixed_precision": accelerator.mixed_precision}
         del settings["mlm_max_tokens"]  # it matters only if it changes the corpus
-        return run_stage(
-            folder,
-            {"model": checkpoint_digest(name), "domain_corpus": corpus.digest} | settings,
-            work,
-            is_intact=(folder / "config.json").is_file,
-        )
+        inputs = {"model": checkpoint_digest(name), "domain_corpus": corpus.digest, **settings}
+        if revision := hub_options.get("revision"):
+            inputs["model_revision"] = revision
+        result, _ = cached(folder, inputs, work, is_intact=(folder / "config.json").is_file)
+        return result
     finally:
         if accelerator.is_main_process:
             path.unlink(missing_ok=True)

@@ -1,50 +1,76 @@
 """What a run reports: the paper's Table IV and Figure 2 on dev, and the test scores."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ..evaluation.plots import plot
-from ..evaluation.tables import aligned
-from .bootstrapping import Stage
+from ..evaluation.tables import aligned, with_interval
+from ..training.mlm import MlmResult
+from .learner import SplitScores
+
+_COLUMNS = ["Round", "θ", "Weak entities", "Dev P", "Dev R", "Dev F1", "Test F1 (95% interval)", "Seconds"]
+
+
+@dataclass
+class RoundResult:
+    """What is known of one tagger.
+
+    Attributes:
+        name: `base` without MLM, `round_0` from the seed alone, then `round_1` and so on.
+    """
+
+    name: str
+    seconds: int
+    dev: SplitScores | None = None
+    test: SplitScores | None = None
+    threshold: float | None = None
+    weak_entities: int | None = None
+
+    @property
+    def dev_f1(self) -> float:
+        return self.dev["f1"] if self.dev else 0.0
+
+    def row(self) -> list[str]:
+        weak, dev, test = ["", ""], ["", "", ""], ""
+        if self.weak_entities:
+            weak = [f"{self.threshold:g}", str(self.weak_entities)]
+        if self.dev:
+            dev = [f"{100 * score:.1f}" for score in (self.dev["precision"], self.dev["recall"], self.dev["f1"])]
+        if self.test:
+            test = with_interval(self.test["f1"], self.test["f1_interval"])
+        return [self.name.replace("_", " "), *weak, *dev, test, str(self.seconds)]
 
 
 @dataclass
 class RdanerResult:
-    """A run of MLM alone has no stages."""
+    """A run of MLM alone has no rounds."""
 
     output_dir: str
     encoder: str
-    mlm: dict[str, Any] | None
+    mlm: MlmResult | None
     is_main_process: bool
-    stages: list[Stage] = field(default_factory=list)
-    sweep: list[Stage] = field(default_factory=list)
-    chosen: Stage | None = None
+    rounds: list[RoundResult] = field(default_factory=list)
+    sweep: list[RoundResult] = field(default_factory=list)
+    chosen: RoundResult | None = None
 
     @property
-    def round_0(self) -> Stage:
-        return next(stage for stage in self.stages if stage.name == "round_0")
+    def round_0(self) -> RoundResult:
+        return next(each for each in self.rounds if each.name == "round_0")
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """Return test_results.json. Without a test file, the scores at the top are null."""
         assert self.chosen is not None
-        return (self.chosen.test or dict.fromkeys(("precision", "recall", "f1"))) | {
+        return {
+            **(self.chosen.test or dict.fromkeys(("precision", "recall", "f1"))),
             "chosen": self.chosen.name,
             "mlm": self.mlm,
-            "stages": [{key: value for key, value in vars(stage).items() if key != "key"} for stage in self.stages],
-            "sweep": [{"threshold": stage.threshold, "dev": stage.dev} for stage in self.sweep],
+            "stages": [asdict(each) for each in self.rounds],
+            "sweep": [{"threshold": each.threshold, "dev": each.dev} for each in self.sweep],
         }
 
     def table(self) -> list[list[str]]:
-        rows = [["Stage", "θ", "Weak entities", "Dev P", "Dev R", "Dev F1", "Test F1 (95% interval)", "Seconds"]]
-        for stage in self.stages:
-            dev = [f"{100 * stage.dev[key]:.1f}" if stage.dev else "" for key in ("precision", "recall", "f1")]
-            scores = [100 * score for score in (stage.test["f1"], *stage.test["f1_interval"])] if stage.test else None
-            test = "{:.1f} ({:.1f} to {:.1f})".format(*scores) if scores else ""
-            weak = [f"{stage.threshold:g}", str(stage.weak_entities)] if stage.weak_entities else ["", ""]
-            rows.append([stage.name.replace("_", " "), *weak, *dev, test, str(stage.seconds)])
-        return rows
+        return [_COLUMNS, *(each.row() for each in self.rounds)]
 
     def remarks(self) -> list[str]:
         remarks = []
@@ -54,7 +80,7 @@ class RdanerResult:
                 f"MLM on {self.mlm['words']:,} words took held-out perplexity from {before:.2f} to {after:.2f}."
             )
         if len(self.sweep) > 1:
-            scores = ", ".join(f"{stage.threshold:g}: {100 * stage.dev_f1:.1f}" for stage in self.sweep)
+            scores = ", ".join(f"{each.threshold:g}: {100 * each.dev_f1:.1f}" for each in self.sweep)
             remarks.append(f"Dev F1 of round 1 at each θ: {scores}.")
         if self.chosen and self.chosen is not self.round_0:
             remarks.append(f"The tagger is that of {self.chosen.name.replace('_', ' ')}, the best on dev.")
@@ -64,7 +90,7 @@ class RdanerResult:
         return remarks
 
     def describe(self) -> str:
-        if not self.stages:
+        if not self.rounds:
             return "\n".join([*self.remarks(), f"The language model is in {self.encoder}."])
         return "\n".join([aligned(self.table()), *self.remarks(), f"The tagger is in {self.output_dir}."])
 

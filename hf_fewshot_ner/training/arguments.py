@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..data.episode_settings import option
-from ..models.configuration_fewshot_ner import ADAPTIVE_HEADS
+from ..data.flags import option, require_positive
+from ..models.encoder_loading import HubOptions, hub_options
+from ..models.head_registry import ADAPTIVE_HEADS
 from .schedule import Schedule
 
 CHAR_GRU = "char_gru"
@@ -16,9 +17,15 @@ class ModelArguments:
         "sentence-transformers/all-MiniLM-L6-v2",
         f"A Hub encoder, `{CHAR_GRU}` for the paper's, or a tagger's checkpoint to go on from.",
     )
+    model_revision: str | None = option(None, "Its branch, tag or commit on the Hub.")
+    token: str | None = option(None, "For a private model on the Hub. Default: that of `hf auth login`.")
+    cache_dir: str | None = option(None, "Where models from the Hub are kept.")
     freeze_encoder: bool | None = option(None, f"Default: true for a Hub encoder, false for `{CHAR_GRU}`.")
     encoder_layers: list[int] | None = option(None, "The layers that the head reads. Default: 4, 8 and 10 of 12.")
-    head: str | None = option(None, f"Default: per_type, or film for `{CHAR_GRU}`.", ADAPTIVE_HEADS)
+    adapter_rank: int | None = option(None, "With a mixture_file: also train an adapter of this rank.")
+    adapter_layers: list[int] | None = option(None, "The layers that it changes, from 1. Default: all that are run.")
+    marks_capitals: bool | None = option(None, "With an adapter on an uncased BERT: tell it which words have capitals.")
+    head: str | None = option(None, f"Default: per_type; film for `{CHAR_GRU}`; named for a mixture.", ADAPTIVE_HEADS)
     head_size: int | None = option(
         None, "film and concat project to this; per_type's metric has this rank at most. Default: 256."
     )
@@ -43,6 +50,21 @@ class ModelArguments:
     gru_hidden_size: int = option(128, "In each direction.")
     num_gru_layers: int = option(1, "The depth of the GRU.")
     dropout: float = option(0.3, "After the character CNN and after the GRU.")
+
+    def hub_options(self) -> HubOptions:
+        return hub_options({"revision": self.model_revision, "token": self.token, "cache_dir": self.cache_dir})
+
+
+@dataclass(kw_only=True)
+class MixtureArguments:
+    mixture_file: list[str] | None = option(None, "Train a starter on the weighted corpora that these files list.")
+    exclude_file: list[str] | None = option(None, "Dev and test files, whose sentences the mixture leaves out.")
+    hypernym_model: str | None = option(None, "An English masked LM, which teaches the starter more type names.")
+    max_ways: int = option(8, "The most types that one of its tasks is drawn for.")
+    half_words: int = option(200, "The words in each of a task's two halves.")
+
+    def __post_init__(self) -> None:
+        require_positive(self, "max_ways", "half_words")
 
 
 @dataclass(kw_only=True)
@@ -71,7 +93,7 @@ class RunArguments:
     tasks_per_step: int = option(8, "The meta-batch, over all processes.")
     learning_rate: float = option(8e-4, "β, for Adam.")
     encoder_learning_rate: float | None = option(
-        None, f"Default: 2e-5 for a Hub encoder, learning_rate for `{CHAR_GRU}`."
+        None, f"Default: 2e-5 for a Hub encoder, 3e-4 for an adapter, learning_rate for `{CHAR_GRU}`."
     )
     metric_learning_rate: float | None = option(None, "For per_type's metric. Default: learning_rate.")
     lr_scheduler_type: str = option(
@@ -91,7 +113,7 @@ class RunArguments:
     feature_cache_dir: str | None = option(None, "Also keep those features on disk, for later runs.")
     report_to: list[str] = option([], "Accelerate trackers, such as tensorboard or wandb.")
 
-    save_thin: bool = option(False, "Save the head alone, and name the frozen encoder.")
+    save_thin: bool = option(False, "Save the head and any adapter alone, and name the frozen encoder.")
     data_credit: str | None = option(None, "What the model card says of the data's origin and licence.")
     license: str | None = option(None, "The model card's licence identifier.")
     push_to_hub: bool = option(False, "Upload the checkpoint at the end.")
@@ -99,9 +121,7 @@ class RunArguments:
     hub_private_repo: bool | None = option(None, "Create the repository as private.")
 
     def __post_init__(self) -> None:
-        for name in ("tasks_per_step", "eval_steps", "lr_decay_tasks", "learning_rate", "max_grad_norm"):
-            if not getattr(self, name) > 0:
-                raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
+        require_positive(self, "tasks_per_step", "eval_steps", "lr_decay_tasks", "learning_rate", "max_grad_norm")
         if self.max_steps < 0:
             raise ValueError(f"max_steps cannot be negative, but is {self.max_steps}.")
 

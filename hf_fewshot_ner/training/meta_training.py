@@ -4,38 +4,43 @@ import dataclasses
 import json
 import logging
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import torch
-from accelerate import Accelerator
 from accelerate.utils import set_seed
+from transformers import PreTrainedTokenizerBase
 
-from ..data.builder import EpisodeBuilder
-from ..data.episode_settings import EpisodeSettings
+from ..data.episodes.builder import EpisodeBuilder
+from ..data.episodes.splits import uses_sample
 from ..data.report import InputError
-from ..data.splits import uses_sample
-from ..evaluation.counts import episode_scores
-from ..evaluation.episodes import count_episodes
-from ..evaluation.features import EpisodeEncoder
-from ..models.atomic import atomic_file
-from ..models.checkpoints import create_repository, push, save
-from .arguments import MethodArguments, ModelArguments, RunArguments
+from ..evaluation.counts import Comparison, counts_table, episode_scores
+from ..evaluation.metric import report_scores
+from ..models.checkpoint_atomic import atomic_file
+from ..models.checkpoint_facts import CardFacts, EpisodeScores
+from ..models.configuration_fewshot_ner import FewShotNerConfig
+from ..models.head_batches import EncodedBatch
+from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
+from .arguments import RunArguments
 from .building import build_model
-from .loop import STATE_FOLDER, discard_state, read_progress, train
+from .episode_features import EpisodeEncoder
+from .episode_objective import EpisodeObjective
+from .episode_scoring import tag_first_episodes
+from .loop import train
 from .method import Fewner, Method, UnadaptedFewner
-from .objectives import EpisodeObjective
+from .runs import Run
+from .settings import MetaTrainingSettings
+from .state import Progress
 
 logger = logging.getLogger(__name__)
 
 _CALIBRATION_WORDS = 40_000
 _CALIBRATION_EPISODES = 64
-# These change where things are or what happens after training, and never the weights.
-_FREE_SETTINGS = (
-    *("output_dir", "overwrite_output_dir", "data_dir", "feature_cache_dir", "feature_cache_gb", "report_to"),
-    *("save_thin", "data_credit", "license", "push_to_hub", "hub_model_id", "hub_private_repo"),
-    *("max_steps", "num_test_episodes", "num_train_episodes", "context_prior_variance", "type_name_weight"),
+_CARD_MODEL_SETTINGS = (
+    *("encoder_layers", "inner_learning_rate", "train_inner_steps"),
+    *("eval_inner_steps", "first_order", "miss_margin"),
 )
+_CARD_RUN_SETTINGS = ("max_steps", "tasks_per_step", "learning_rate", "lr_scheduler_type", "seed")
 
 
 @dataclasses.dataclass
@@ -49,142 +54,105 @@ class MetaTrainingResult:
     """
 
     method: Method
-    model: Any
-    tokenizer: Any
+    model: FewShotNerForTokenClassification
+    tokenizer: PreTrainedTokenizerBase
     builder: EpisodeBuilder
-    scores: dict[str, dict[str, float]]
-    scores_before_adaptation: dict[str, dict[str, float]]
+    scores: dict[str, EpisodeScores]
+    scores_before_adaptation: dict[str, EpisodeScores]
     is_main_process: bool
     counts: dict[str, list[list[int]]]
-    progress: dict[str, Any]
+    progress: Progress
     test_seconds: float
 
 
-def meta_train(
-    data: EpisodeSettings,
-    model_arguments: ModelArguments,
-    run: RunArguments,
-    method_arguments: MethodArguments | None = None,
-    method_class: type[Method] = Fewner,
-    *,
-    scores_test: bool = True,
-) -> MetaTrainingResult:
+def meta_train(settings: MetaTrainingSettings, *, scores_test: bool = True) -> MetaTrainingResult:
     """Without `scores_test`, the test sentences are still set aside, so the run can be scored later."""
-    method_arguments = method_arguments or MethodArguments()
-    if (run.push_to_hub or run.save_thin) and not method_class.makes_checkpoint:
-        raise InputError(f"The method {method_arguments.method} makes no checkpoint to save thin or to push.")
-    accelerator = Accelerator(
-        mixed_precision=run.mixed_precision,
-        log_with=run.report_to or None,
-        project_dir=str(Path(run.output_dir, "logs")),
-    )
-    if not accelerator.is_main_process:
-        logging.getLogger("hf_fewshot_ner").setLevel(logging.ERROR)
-    if absent := set(run.report_to) - {str(tracker) for tracker in accelerator.log_with} - {"all"}:
-        raise InputError(f"The tracker {min(absent)} is not installed.")
-    repo_id = run.hub_model_id or Path(run.output_dir).resolve().name
-    if run.push_to_hub and accelerator.is_main_process:
-        repo_id = create_repository(repo_id, private=run.hub_private_repo)
+    data, arguments, method_class = settings.data, settings.run, settings.method_class
+    if (arguments.push_to_hub or arguments.save_thin) and not method_class.makes_checkpoint:
+        raise InputError(f"The method {settings.method.method} makes no checkpoint to save thin or to push.")
+    if settings.model.adapter_rank:
+        raise InputError("An adapter is trained on a mixture_file. On episodes, pass --freeze_encoder false instead.")
+    run = Run(arguments)
     builder = EpisodeBuilder(**vars(data))
-    settings = vars(data) | vars(model_arguments) | vars(run) | vars(method_arguments)
-    free = (*_FREE_SETTINGS, *method_class.test_time_settings)
-    identity = {name: value for name, value in settings.items() if name not in free} | {"data": builder.data_digest}
-    _claim_output_dir(accelerator, run, identity)
+    flags = vars(data) | vars(settings.model) | vars(arguments) | vars(settings.method)
+    identity = run.claim_folder(flags | {"data": builder.data_digest}, method_class.test_time_settings)
 
     started = time.monotonic()
-    set_seed(run.seed)
+    set_seed(arguments.seed)
     slots = max(data.ways, builder.train_sampler.ways)
-    model, tokenizer, is_new = build_model(
-        model_arguments, builder.splits["train"].sentences, slots=slots, data_dir=data.data_dir
-    )
-    if run.save_thin and not (model.config.freeze_encoder and model.config.encoder_name):
-        raise InputError("save_thin needs a frozen Hub encoder.")
-    method = method_class(model, method_arguments, slots).to(accelerator.device)
+    sentences = builder.splits["train"].sentences
+    checkpoint, is_new = build_model(settings.model, sentences, slots=slots, data_dir=data.data_dir)
+    model, tokenizer = checkpoint
+    run.check_thin(checkpoint)
+    method = method_class(model, settings.method, slots).to(run.accelerator.device)
 
     def new_encoder() -> EpisodeEncoder:
-        precision = "fp32" if accelerator.mixed_precision == "no" else accelerator.mixed_precision
         return EpisodeEncoder(
-            model, tokenizer, precision=precision, cache_gb=run.feature_cache_gb, cache_dir=run.feature_cache_dir
+            model,
+            tokenizer,
+            precision=run.precision,
+            cache_gb=arguments.feature_cache_gb,
+            cache_dir=arguments.feature_cache_dir,
         )
 
-    objective = EpisodeObjective(method, new_encoder(), builder.train_sampler, run.tasks_per_step)
+    objective = EpisodeObjective(method, new_encoder(), builder.train_sampler, arguments.tasks_per_step)
     if is_new or not method.makes_checkpoint:
         with torch.no_grad():
             method.eval().calibrate(_first_batches(objective))
     validation_encoder = new_encoder()
 
     def validate() -> dict[str, float]:
-        counts = _count(method, validation_encoder, builder, "validation")
-        scores = {name: score[run.metric_for_best_model] for name, score in _scores(counts).items()}
-        return scores | {"score": sum(scores.values()) / len(scores)} if scores else {}
+        tagged = _tag(method, validation_encoder, builder, "validation")
+        scores = {name: episode_scores(counts_table(episodes)) for name, episodes in tagged.items()}
+        return _validation_metrics(scores, arguments.metric_for_best_model)
 
-    accelerator.init_trackers("hf_fewshot_ner", {name: str(value) for name, value in settings.items()})
-    groups = method.train().parameter_groups(run)
-    progress = train(accelerator, objective, groups, validate, run.schedule(), run.output_dir, identity)
-    logger.info(
-        "Trained for %.1f minutes. Keeping the weights of step %d.",
-        (time.monotonic() - started) / 60,
-        progress["best_step"],
-    )
+    groups = method.train().parameter_groups(arguments)
+    progress = train(run.accelerator, objective, groups, validate, arguments.schedule(), arguments.output_dir, identity)
+    minutes = (time.monotonic() - started) / 60
+    logger.info("Trained for %.1f minutes. Keeping the weights of step %d.", minutes, progress["best_step"])
     del objective.encode
     validation_encoder = test_encoder = new_encoder()  # frees the cached features
 
     test_started = time.process_time()
-    counts = _count(method, test_encoder, builder, "test") if scores_test else {}
-    test_seconds, scores = time.process_time() - test_started, _scores(counts)
-    model.config.card = _card_facts(builder, model.config, run, progress["best_step"], scores)
-    before = {}
+    tagged = _tag(method, test_encoder, builder, "test") if scores_test else {}
+    test_seconds = time.process_time() - test_started
+    scores = _reported_scores(tagged)
+    unadapted_scores = {}
     if uses_sample(data) and method_class is Fewner:
-        before = _scores(_count(UnadaptedFewner(model), test_encoder, builder, "test"))
-    accelerator.log({f"test_{name}_{key}": value for name, score in scores.items() for key, value in score.items()})
-    if accelerator.is_main_process:
-        if method.makes_checkpoint:
-            card_name = repo_id if run.push_to_hub else None
-            save(model, run.output_dir, tokenizer=tokenizer, thin=run.save_thin, overwrite=True, card_name=card_name)
-        with atomic_file(Path(run.output_dir, "test_results.json")) as file:
-            json.dump(scores, file, indent=2)
-    accelerator.end_training()
-    if run.push_to_hub and accelerator.is_main_process:
-        logger.info("Saved to %s. Pushing to %s.", run.output_dir, repo_id)
-        push(model, repo_id, tokenizer=tokenizer, thin=run.save_thin)
+        unadapted_scores = _reported_scores(_tag(UnadaptedFewner(model), test_encoder, builder, "test"))
+    model.config.card = dict(_card_facts(builder, model.config, arguments, progress["best_step"], scores))
+    _report(run, scores)
+    run.finish(checkpoint if method.makes_checkpoint else None)
     return MetaTrainingResult(
-        method.eval(),
-        model,
-        tokenizer,
-        builder,
-        scores,
-        before,
-        accelerator.is_main_process,
-        counts,
-        progress,
-        test_seconds,
+        method=method.eval(),
+        model=model,
+        tokenizer=tokenizer,
+        builder=builder,
+        scores=scores,
+        scores_before_adaptation=unadapted_scores,
+        is_main_process=run.accelerator.is_main_process,
+        counts={name: counts_table(episodes).tolist() for name, episodes in tagged.items()},
+        progress=progress,
+        test_seconds=test_seconds,
     )
 
 
-def _claim_output_dir(accelerator: Accelerator, run: RunArguments, identity: dict[str, Any]) -> None:
-    """Make sure that the folder is empty, is this run's, or may be overwritten."""
-    folder = Path(run.output_dir)
-    advice = "Choose another --output_dir, or start afresh with --overwrite_output_dir."
-    if folder.is_file():
-        raise InputError(f"{folder}: this is a file, and output_dir must be a folder.")
-    if not run.overwrite_output_dir:
-        if progress := read_progress(run.output_dir):
-            old = {"method": MethodArguments.method} | progress["identity"]
-            if changed := [name for name, value in identity.items() if old.get(name, value) != value]:
-                raise InputError(f"{folder} holds a run with different {', '.join(changed)}. {advice}")
-            if progress["step"] > run.max_steps:
-                raise InputError(f"{folder} holds a run that is past max_steps, at step {progress['step']}. {advice}")
-        elif folder.is_dir() and not (folder / STATE_FOLDER).is_dir() and any(folder.iterdir()):
-            raise InputError(f"{folder} holds other work. {advice}")
-    accelerator.wait_for_everyone()
-    if accelerator.is_main_process:
-        if run.overwrite_output_dir:
-            discard_state(run.output_dir)
-        (folder / STATE_FOLDER).mkdir(parents=True, exist_ok=True)
-    accelerator.wait_for_everyone()
+def _validation_metrics(scores: dict[str, EpisodeScores], metric: str) -> dict[str, float]:
+    metrics = {name: score["f1"] if metric == "f1" else score["micro_f1"] for name, score in scores.items()}
+    if metrics:
+        metrics["score"] = sum(metrics.values()) / len(metrics)
+    return metrics
 
 
-def _first_batches(objective: EpisodeObjective) -> Any:
+def _report(run: Run, scores: dict[str, EpisodeScores]) -> None:
+    for name, score in scores.items():
+        run.accelerator.log({f"test_{name}_{key}": value for key, value in score.items()})
+    if run.accelerator.is_main_process:
+        with atomic_file(Path(run.arguments.output_dir, "test_results.json")) as file:
+            json.dump(scores, file, indent=2)
+
+
+def _first_batches(objective: EpisodeObjective) -> Iterator[EncodedBatch]:
     """Yield the first training episodes, the same in every process."""
     words = 0
     for index in range(_CALIBRATION_EPISODES):
@@ -194,57 +162,60 @@ def _first_batches(objective: EpisodeObjective) -> Any:
                 yield batch
 
 
-def _count(method: Method, encode: EpisodeEncoder, builder: EpisodeBuilder, split: str) -> dict[str, list[list[int]]]:
-    samplers = {f"{builder.settings.ways}way_{shots}shot": each for shots, each in builder.samplers(split).items()}
-    return {
-        name: count_episodes(method, encode, sampler, builder.num_episodes(split), progress=f"Scoring {split} {name}")
-        for name, sampler in samplers.items()
-    }
+def _tag(method: Method, encode: EpisodeEncoder, builder: EpisodeBuilder, split: str) -> dict[str, list[Comparison]]:
+    tagged = {}
+    for shots, sampler in builder.samplers(split).items():
+        name = f"{builder.settings.ways}way_{shots}shot"
+        progress = f"Scoring {split} {name}"
+        tagged[name] = tag_first_episodes(method, encode, sampler, builder.num_episodes(split), progress=progress)
+    return tagged
 
 
-def _scores(counts: dict[str, list[list[int]]]) -> dict[str, dict[str, float]]:
-    return {name: episode_scores(rows) for name, rows in counts.items()}
+def _reported_scores(tagged: dict[str, list[Comparison]]) -> dict[str, EpisodeScores]:
+    scores = {}
+    for name, episodes in tagged.items():
+        reported = report_scores(episodes, are_episodes=True)
+        scores[name] = EpisodeScores(f1=reported["f1"], ci95=reported["ci95"], micro_f1=reported["micro_f1"])
+    return scores
 
 
 def _card_facts(
-    builder: EpisodeBuilder, config: Any, run: RunArguments, best_step: int, scores: dict[str, Any]
-) -> dict[str, Any]:
+    builder: EpisodeBuilder,
+    config: FewShotNerConfig,
+    run: RunArguments,
+    best_step: int,
+    scores: dict[str, EpisodeScores],
+) -> CardFacts:
     data, sampler = builder.settings, builder.train_sampler
-    files = ", ".join(Path(file).name for file in data.train_file or ())
-    dataset = data.dataset_name and (
-        Path(data.dataset_name).name if Path(data.data_dir or "", data.dataset_name).exists() else data.dataset_name
-    )
-    sample = "The sample that comes with hf_fewshot_ner, written and labelled by a language model"
-    source = run.data_credit or f"{files or dataset or sample}."
-    tested = list(builder.samplers("test").values())
-    settings = {
-        name: getattr(config, name)
-        for name in (
-            "encoder_layers",
-            "inner_learning_rate",
-            "train_inner_steps",
-            "eval_inner_steps",
-            "first_order",
-            "miss_margin",
-        )
-    }
-    settings |= {
-        "train_ways": sampler.ways,
-        "train_shots": list(sampler.shots),
-        "train_other_entities": sampler.other_entities,
-    }
-    settings |= {
-        name: getattr(run, name)
-        for name in ("max_steps", "tasks_per_step", "learning_rate", "lr_scheduler_type", "seed")
-    }
+    types = {"training": sampler.types}
+    if tested := list(builder.samplers("test").values()):
+        types["test"] = tested[0].types
+    settings: dict[str, object] = {name: getattr(config, name) for name in _CARD_MODEL_SETTINGS}
+    settings["train_ways"] = sampler.ways
+    settings["train_shots"] = list(sampler.shots)
+    settings["train_other_entities"] = sampler.other_entities
+    settings |= {name: getattr(run, name) for name in _CARD_RUN_SETTINGS}
+    settings["best_step"] = best_step
     return {
-        "data": f"{source} Training used {len(sampler.examples)} sentences.",
+        "data": f"{run.data_credit or _data_source(builder)} Training used {len(sampler.examples)} sentences.",
         "license": run.license,
-        "types": {"training": sampler.types} | ({"test": tested[0].types} if tested else {}),
+        "types": types,
         "protocol": (
             f"{data.num_test_episodes} test episodes for each row, "
             f"drawn by the {data.sampler} sampler with seed {data.data_seed}. Other entities: {data.other_entities}."
         ),
         "scores": scores,
-        "settings": settings | {"best_step": best_step},
+        "settings": settings,
     }
+
+
+def _data_source(builder: EpisodeBuilder) -> str:
+    """Name the data without showing where the user keeps it."""
+    data = builder.settings
+    if data.train_file:
+        return ", ".join(Path(file).name for file in data.train_file) + "."
+    if not data.dataset_name:
+        return "The sample that comes with hf_fewshot_ner, written and labelled by a language model."
+    if Path(data.data_dir or "", data.dataset_name).exists():
+        return f"{Path(data.dataset_name).name}."
+    return f"{data.dataset_name}."

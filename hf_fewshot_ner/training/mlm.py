@@ -5,27 +5,31 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 import torch
 from accelerate import Accelerator, PartialState
-from torch import Tensor
-from transformers import AutoModelForMaskedLM
+from torch import Tensor, nn
+from transformers import AutoModelForMaskedLM, PreTrainedModel, PreTrainedTokenizerBase
+from transformers.modeling_outputs import BaseModelOutput
 
-from ..data.episode_settings import option
+from ..data.flags import option, require_positive
 from ..data.report import InputError
 from ..data.token_blocks import TokenFile
-from ..models.encoders import CheckpointError, loading
-from ..models.subwords import SubwordBatcher
-from .loop import Objective, train
-from .masking import MASKING_UNITS, choose_targets, hide
+from ..models.checkpoint_errors import loading
+from ..models.checkpoint_files import CheckpointError
+from ..models.encoder_loading import HubOptions
+from ..models.encoder_subwords import SubwordBatcher
+from .loop import Objective, ParameterGroup, train
+from .masking import MASKING_UNITS, NOT_A_TARGET, Masker
 from .processes import map_in_shards
 from .schedule import Schedule
 
 logger = logging.getLogger(__name__)
 
-_HELD_OUT_SHARE, _MOST_HELD_OUT_BLOCKS = 0.05, 128
+_HELD_OUT_SHARE = 0.05
+_MOST_HELD_OUT_BLOCKS = 128
 _SHORTEST_BLOCK = 8
 _NEW_HEAD_LEARNING_RATE = 1e-3
 
@@ -41,32 +45,48 @@ class MlmArguments:
     mlm_learning_rate: float = option(5e-5, "The peak of a linear schedule.")
 
     def __post_init__(self) -> None:
-        for name in ("mlm_max_tokens", "mlm_epochs", "mlm_batch_size", "mlm_learning_rate"):
-            if not getattr(self, name) > 0:
-                raise ValueError(f"{name} must be above 0, not {getattr(self, name)}.")
+        require_positive(self, "mlm_max_tokens", "mlm_epochs", "mlm_batch_size", "mlm_learning_rate")
         if not 0 < self.mlm_probability < 1:
             raise ValueError(f"mlm_probability must lie between 0 and 1, not {self.mlm_probability}.")
         if self.mlm_block_size < 2 * _SHORTEST_BLOCK:
             raise ValueError(f"mlm_block_size must be at least {2 * _SHORTEST_BLOCK}, not {self.mlm_block_size}.")
 
 
-def load_language_model(name: str) -> tuple[Any, set[str]]:
-    """Also return the names of the weights that the checkpoint lacks, all of which are in its prediction head."""
+class LanguageModel(NamedTuple):
+    """`new_weights` names those that the checkpoint lacks, all of which are in its prediction head."""
+
+    model: PreTrainedModel
+    new_weights: set[str]
+
+
+class MlmResult(TypedDict):
+    """The perplexities are on held-out text. `tokens` and `words` are the amount that was read."""
+
+    perplexity_before: float
+    perplexity_after: float
+    tokens: int
+    words: int
+
+
+def load_language_model(name: str, options: HubOptions | None = None) -> LanguageModel:
     with loading(name):
-        model, info = AutoModelForMaskedLM.from_pretrained(name, dtype=torch.float32, output_loading_info=True)
+        model, info = AutoModelForMaskedLM.from_pretrained(
+            name, dtype=torch.float32, output_loading_info=True, **options or {}
+        )
     new = {key for key in info["missing_keys"] if ".pooler." not in key}
     if lost := sorted(key for key in new if key.startswith(f"{model.base_model_prefix}.")):
         raise CheckpointError(f"{name}: {len(lost)} of the encoder's weights are missing, such as {lost[0]}.")
-    return model, new
+    return LanguageModel(model, new)
 
 
-def logits_at(model: Any, targets: Tensor, **inputs: Tensor) -> tuple[Tensor, Tensor]:
+def logits_at(model: PreTrainedModel, targets: Tensor, **inputs: Tensor) -> tuple[Tensor, Tensor]:
     """Return the last states and the logits at the targets alone, which spares the costly head all other tokens."""
     states = []
 
-    def keep_targets(module: Any, arguments: Any, output: Any) -> Any:
+    def keep_targets(module: nn.Module, arguments: object, output: BaseModelOutput) -> BaseModelOutput:
+        assert output.last_hidden_state is not None
         states.append(output.last_hidden_state[targets])
-        output.last_hidden_state = states[0][None]
+        output.last_hidden_state = states[0][None]  # type: ignore[assignment]
         return output
 
     with model.base_model.register_forward_hook(keep_targets):
@@ -74,7 +94,7 @@ def logits_at(model: Any, targets: Tensor, **inputs: Tensor) -> tuple[Tensor, Te
     return states[0], logits
 
 
-def masked_losses(model: Any, input_ids: Tensor, targets: Tensor, labels: Tensor) -> Tensor:
+def masked_losses(model: PreTrainedModel, input_ids: Tensor, targets: Tensor, labels: Tensor) -> Tensor:
     _, logits = logits_at(model, targets, input_ids=input_ids)
     return torch.nn.functional.cross_entropy(logits.float(), labels, reduction="none")
 
@@ -82,15 +102,24 @@ def masked_losses(model: Any, input_ids: Tensor, targets: Tensor, labels: Tensor
 class MlmObjective(Objective):
     """The last blocks are held out. A block's place and mask depend on the seed alone, not on the process."""
 
-    def __init__(self, model: Any, tokenizer: Any, corpus: TokenFile, arguments: MlmArguments, seed: int) -> None:
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        corpus: TokenFile,
+        arguments: MlmArguments,
+        seed: int,
+    ) -> None:
         super().__init__()
         if tokenizer.mask_token_id is None:
             raise InputError(f"{model.name_or_path}: its tokenizer has no mask token, so MLM is not possible.")
-        self.model, self.corpus, self.arguments, self.seed = model, corpus, arguments, seed % 2**32
+        self.model = model
+        self.corpus = corpus
+        self.arguments = arguments
+        self.seed = seed % 2**32
         if model.device.type == "cpu":  # where the fused kernel's backward pass is slow in bf16
             model.set_attn_implementation("eager")
-        self._mask_id, self._special_ids = tokenizer.mask_token_id, tokenizer.all_special_ids
-        self._text_ids = np.setdiff1d(np.arange(len(tokenizer)), self._special_ids)
+        self._mask = Masker(tokenizer, arguments.masking, arguments.mlm_probability)
         self._batcher = SubwordBatcher(tokenizer, getattr(model.config, "max_position_embeddings", None))
         size = arguments.mlm_block_size - len(self._batcher.prefix) - len(self._batcher.suffix)
         if size > self._batcher.max_tokens:
@@ -109,11 +138,14 @@ class MlmObjective(Objective):
     def forward(self, step: int) -> Tensor:
         epoch, batch = divmod(step, self.steps_per_epoch)
         order = np.random.RandomState([self.seed, epoch]).permutation(self.held_out.start)
-        blocks, state = np.array_split(order, self.steps_per_epoch)[batch], PartialState()
+        blocks = np.array_split(order, self.steps_per_epoch)[batch]
+        state = PartialState()
         own = blocks[state.process_index :: state.num_processes]
         # A process that has no block must still take part in the backward pass.
         losses = self._losses(own if len(own) else blocks[:1], [self.seed, epoch + 1])
-        return losses.sum() / max(len(losses), 1) * len(own) * state.num_processes / len(blocks)
+        # The expected count, unlike the true one, needs no word from the other processes.
+        targets = len(blocks) * self.size * self.arguments.mlm_probability
+        return losses.sum() * bool(len(own)) * state.num_processes / targets
 
     @torch.no_grad()
     def perplexity(self) -> float:
@@ -126,16 +158,16 @@ class MlmObjective(Objective):
 
     def _losses(self, blocks: Sequence[int] | np.ndarray, seed: list[int]) -> Tensor:
         ids, starts_word = self.corpus.blocks(list(blocks), self.size)
-        inputs, targets = ids.copy(), np.zeros_like(starts_word)
-        for row, block in enumerate(blocks):
-            random, is_text = np.random.RandomState([*seed, block]), ~np.isin(ids[row], self._special_ids)
-            unit, share = self.arguments.masking, self.arguments.mlm_probability
-            targets[row] = choose_targets(starts_word[row], is_text, unit, share, random)
-            inputs[row] = hide(ids[row], targets[row], self._mask_id, self._text_ids, random)
         prefix, suffix = self._batcher.prefix, self._batcher.suffix
-        wrapped = np.array([[*prefix, *row, *suffix] for row in inputs.tolist()])
-        arrays = wrapped, np.pad(targets, ((0, 0), (len(prefix), len(suffix)))), ids[targets]
-        return masked_losses(self.model, *(torch.from_numpy(array).to(self.model.device) for array in arrays))
+        input_rows, label_rows = [], []
+        for row, block in enumerate(blocks):
+            inputs, labels = self._mask(ids[row], starts_word[row], [*seed, int(block)])
+            input_rows.append([*prefix, *inputs.tolist(), *suffix])
+            label_rows.append(np.pad(labels, (len(prefix), len(suffix)), constant_values=NOT_A_TARGET))
+        input_ids = torch.tensor(input_rows, device=self.model.device)
+        label_ids = torch.from_numpy(np.stack(label_rows)).to(self.model.device)
+        targets = label_ids != NOT_A_TARGET
+        return masked_losses(self.model, input_ids, targets, label_ids[targets])
 
 
 def train_language_model(
@@ -146,14 +178,14 @@ def train_language_model(
     save_steps: int = 100,
     max_seconds: float = math.inf,
     output_dir: Path | None = None,
-) -> dict[str, Any]:
+) -> MlmResult:
     """Train the objective's model in place, and return its held-out perplexity before and after."""
     arguments, corpus = objective.arguments, objective.corpus
-    groups: dict[float, list[Tensor]] = {}
+    by_rate: dict[float, list[nn.Parameter]] = {}
     for name, weight in objective.model.named_parameters():
-        groups.setdefault(_NEW_HEAD_LEARNING_RATE if name in new_weights else arguments.mlm_learning_rate, []).append(
-            weight
-        )
+        rate = _NEW_HEAD_LEARNING_RATE if name in new_weights else arguments.mlm_learning_rate
+        by_rate.setdefault(rate, []).append(weight)
+    groups = [ParameterGroup(params=weights, lr=rate) for rate, weights in by_rate.items()]
     with accelerator.autocast():
         before = objective.perplexity()
     logger.info(
@@ -165,14 +197,7 @@ def train_language_model(
         seed=objective.seed,
         max_seconds=max_seconds,
     )
-    train(
-        accelerator,
-        objective,
-        [{"params": params, "lr": rate} for rate, params in groups.items()],
-        dict,
-        schedule,
-        output_dir,
-    )
+    train(accelerator, objective, groups, dict, schedule, output_dir)
     with accelerator.autocast():
         after = objective.perplexity()
     logger.info("Held-out perplexity after MLM: %.2f.", after)

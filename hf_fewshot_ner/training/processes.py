@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from accelerate import PartialState
 from accelerate.utils import gather_object
@@ -16,7 +16,7 @@ def on_main_process(work: Callable[[], Result]) -> Result:
     state = PartialState()
     if state.num_processes == 1:
         return work()
-    outcome: tuple[Any, Exception | None] = None, None
+    outcome: tuple[Result | None, Exception | None] = None, None
     if state.is_main_process:
         try:
             outcome = work(), None
@@ -26,6 +26,18 @@ def on_main_process(work: Callable[[], Result]) -> Result:
     if error:
         raise error
     return result
+
+
+def own_tasks(step: int, tasks_per_step: int) -> range:
+    """Return the numbers of this process's tasks. A step has the same ones however many processes share them."""
+    state = PartialState()
+    if tasks_per_step < state.num_processes:
+        raise ValueError(
+            f"tasks_per_step is {tasks_per_step}, "
+            f"which leaves some of the {state.num_processes} processes without a task."
+        )
+    first = step * tasks_per_step
+    return range(first + state.process_index, first + tasks_per_step, state.num_processes)
 
 
 def map_in_shards(work: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]) -> list[Result]:

@@ -15,13 +15,12 @@ def describe(result: MetaTrainingResult, output_dir: str) -> str:
             f"`{settings.other_entities}`):"
         )
         for name, score in result.scores.items():
-            before = result.scores_before_adaptation.get(name)
-            change = f"before adaptation {100 * before['f1']:.1f}, after " if before else ""
-            lines.append(
-                f"  {name}: "
-                f"{change}{100 * score['f1']:.1f} ± {100 * score['ci95']:.1f} (micro {100 * score['micro_f1']:.1f})"
-            )
-        lines += _tag_a_sentence(result) if result.method.makes_checkpoint else []
+            line = f"{100 * score['f1']:.1f} ± {100 * score['ci95']:.1f} (micro {100 * score['micro_f1']:.1f})"
+            if before := result.scores_before_adaptation.get(name):
+                line = f"before adaptation {100 * before['f1']:.1f}, after {line}"
+            lines.append(f"  {name}: {line}")
+        if result.method.makes_checkpoint:
+            lines += _tag_a_sentence(result)
     if not result.method.makes_checkpoint:
         return "\n".join([*lines, f"The scores and the trained weights are in {output_dir}."])
     return "\n".join([*lines, f"The checkpoint is in {output_dir}."])

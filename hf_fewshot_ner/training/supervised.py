@@ -1,21 +1,23 @@
-"""Train a whole tagger on labelled sentences, by the CRF's loss."""
+"""Train a model on labelled sentences, by the CRF's loss."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator, PartialState
 from torch import Tensor, nn
+from transformers import PreTrainedTokenizerBase
 
-from ..models.batches import encoder_words, make_batch
-from ..models.encoding import WordEncoder, read_layers
-from ..models.example import Example
-from .loop import Objective, train
+from ..models.encoder_words import WordEncoder, read_layers
+from ..models.head_batches import make_batch
+from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
+from ..models.text_example import Example
+from .loop import Objective, ParameterGroup, train
 from .schedule import Schedule
+from .unmerged_encoder import UnmergedEncoder
 
 # Sorting by length saves padding, and this much noise in the lengths gives each epoch other batches.
 _LENGTH_NOISE = 0.1
@@ -41,26 +43,45 @@ class FineTuning:
 class SupervisedObjective(Objective):
     """The mean loss per sentence. Step s always sees the same sentences, however many processes share them."""
 
-    def __init__(self, model: Any, tokenizer: Any, sentences: Sequence[Example], settings: FineTuning) -> None:
+    def __init__(
+        self,
+        model: FewShotNerForTokenClassification,
+        tokenizer: PreTrainedTokenizerBase,
+        sentences: Sequence[Example],
+        settings: FineTuning,
+        dtype: torch.dtype | None = None,
+    ) -> None:
         super().__init__()
-        self.model, self.sentences, self.settings = model, sentences, settings
+        assert model.context is not None
+        self.model = model
+        self.sentences = sentences
+        self.settings = settings
         self.context = nn.Parameter(model.context.clone(), requires_grad=model.context.numel() > 0)
         self.steps_per_epoch = math.ceil(len(sentences) / settings.batch_size)
-        self._mask_id, self._special_ids = tokenizer.mask_token_id, torch.tensor(tokenizer.all_special_ids)
-        self._encode = WordEncoder(model, tokenizer, run=self._run_encoder)
+        self.unmerged = None
+        if model.adapter is not None and model.config.freeze_encoder:
+            self.unmerged = UnmergedEncoder(model, dtype)
+            self._encode = self.unmerged.word_encoder(model, tokenizer, self._hide_tokens)
+        else:
+            self._encode = WordEncoder(model, tokenizer, run=self._run_encoder)
+            self.autocast(model.device.type, dtype)
+        self._mask_id = tokenizer.mask_token_id
+        self._special_ids = torch.tensor(tokenizer.all_special_ids)
         self._lengths = np.array([len(sentence.text) for sentence in sentences])
         self._epochs: dict[int, list[np.ndarray]] = {}
 
     def forward(self, step: int) -> Tensor:
-        indices, state = self._batch(step), PartialState()
+        indices = self._batch(step)
+        state = PartialState()
         own = indices[state.process_index :: state.num_processes]
         # A process that has no sentence must still take part in the backward pass.
         sentences = [self.sentences[index] for index in (own if len(own) else indices[:1])]
-        types, head = self.model.config.entity_types, self.model.head
-        batch = make_batch([sentences], [types], self._encode([encoder_words(sentence) for sentence in sentences]))
+        features = self._encode([sentence.encoder_words for sentence in sentences])
+        batch = make_batch([sentences], [self.model.require_types()], features)
+        head = self.model.head
         with torch.autocast(batch.features.device.type, enabled=False):
             states = head.prepare(batch.features, batch.is_first)
-            loss = self.model.loss(states, batch, self.context, head.transitions(len(types)))
+            loss = head.loss(states, batch, self.context, head.transitions(batch.num_types))
         return loss * len(own) * state.num_processes / len(indices)
 
     def _batch(self, step: int) -> np.ndarray:
@@ -72,19 +93,22 @@ class SupervisedObjective(Objective):
             self._epochs = {epoch: [batches[index] for index in random.permutation(len(batches))]}
         return self._epochs[epoch][index]
 
+    def _hide_tokens(self, ids: Tensor) -> Tensor:
+        if not self.settings.token_dropout or self._mask_id is None:
+            return ids
+        is_hidden = (torch.rand(ids.shape) < self.settings.token_dropout) & ~torch.isin(ids, self._special_ids)
+        return ids.masked_fill(is_hidden, self._mask_id)
+
     def _run_encoder(self, **inputs: Tensor) -> Tensor:
-        if self.settings.token_dropout and self._mask_id is not None:
-            ids = inputs["input_ids"]
-            is_hidden = (torch.rand(ids.shape) < self.settings.token_dropout) & ~torch.isin(ids, self._special_ids)
-            inputs["input_ids"] = ids.masked_fill(is_hidden, self._mask_id)
+        inputs["input_ids"] = self._hide_tokens(inputs["input_ids"])
         inputs = {name: tensor.to(self.model.device) for name, tensor in inputs.items()}
         return read_layers(self.model.encoder, self.model.config.encoder_layers, **inputs)
 
 
 def fine_tune(
     accelerator: Accelerator,
-    model: Any,
-    tokenizer: Any,
+    model: FewShotNerForTokenClassification,
+    tokenizer: PreTrainedTokenizerBase,
     sentences: Sequence[Example],
     settings: FineTuning,
     *,
@@ -92,13 +116,22 @@ def fine_tune(
     dtype: torch.dtype | None = None,
     output_dir: Path | None = None,
 ) -> None:
-    """Train the tagger's encoder, head and context in place."""
-    objective = SupervisedObjective(model, tokenizer, sentences, settings)
-    objective.autocast(model.device.type, dtype)
-    encoder = [weight for weight in model.encoder.parameters() if weight.requires_grad]
-    head = [weight for weight in (*model.head.parameters(), objective.context) if weight.requires_grad]
-    groups = [{"params": encoder, "lr": settings.learning_rate}, {"params": head, "lr": settings.head_learning_rate}]
+    """Train the model's head and context in place, and its encoder or, if that is frozen, its adapter."""
+    objective = SupervisedObjective(model, tokenizer, sentences, settings, dtype)
+    if objective.unmerged:
+        groups = objective.unmerged.parameter_groups(settings.learning_rate)
+    else:
+        groups = [ParameterGroup(params=_trainable(model.encoder.parameters()), lr=settings.learning_rate)]
+    head = _trainable([*model.head.parameters(), objective.context])
+    groups.append(ParameterGroup(params=head, lr=settings.head_learning_rate))
     steps = math.ceil(settings.epochs * objective.steps_per_epoch)
     schedule = Schedule(max_steps=steps, eval_steps=_SAVE_STEPS, seed=settings.seed, max_seconds=max_seconds)
     train(accelerator, objective, groups, dict, schedule, output_dir)
-    model.eval().context = objective.context.detach()
+    if objective.unmerged:
+        objective.unmerged.merge_into(model)
+    model.eval()
+    model.context = objective.context.detach()
+
+
+def _trainable(weights: Iterable[nn.Parameter]) -> list[nn.Parameter]:
+    return [weight for weight in weights if weight.requires_grad]

@@ -1,14 +1,18 @@
-"""How `fit` judges a stage: by held-out labels, and as far as those are few, by what the stage usually gains."""
+"""How `fit` validates a stage: by held-out labels, and as far as those are few, by what the stage usually gains."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from ..evaluation.counts import bootstrap_interval, f1, pooled_gain
-from ..evaluation.cross_validation import assign_folds
+from ..evaluation.cross_validation import Fold, split_folds
 from ..evaluation.reliability import fit_calibration
 from ..evaluation.scoring import sentence_counts, span_outcomes
-from ..models.example import Example
+from ..models.checkpoint_facts import StageRecord
+from ..models.pipeline_ner import NerPipeline
+from ..models.text_example import Example, TaggedEntity
 
 _FOLDS = 5
 # Two taggers that agree on a handful of spans are not thereby known to be equal.
@@ -23,23 +27,16 @@ class Expectation(NamedTuple):
     calibration: Sequence[float]
 
 
-class Trial(NamedTuple):
-    """Labelled sentences to learn from, and others that judge the result."""
-
-    train: list[Example]
-    held_out: list[Example]
-
-
 @dataclass
 class Candidate:
     """A tagger from all the labels; and for the first trials, their own taggers and those taggers' predictions."""
 
-    tagger: Any
+    tagger: NerPipeline
     expectation: Expectation
-    trial_taggers: list[Any] = field(default_factory=list)
-    predictions: list[list[dict[str, Any]]] = field(default_factory=list)
+    trial_taggers: list[NerPipeline] = field(default_factory=list)
+    predictions: list[list[TaggedEntity]] = field(default_factory=list)
 
-    def add_trial(self, tagger: Any, trial: Trial) -> None:
+    def add_trial(self, tagger: NerPipeline, trial: Fold) -> None:
         self.trial_taggers.append(tagger)
         self.predictions += tagger([example.text for example in trial.held_out], threshold=0)
 
@@ -48,28 +45,23 @@ class Evidence:
     """With a dev file there is one trial, on all the labels. Otherwise there is one for each fold, if any."""
 
     def __init__(self, sentences: list[Example], dev: list[Example] | None) -> None:
-        self.sentences, self.has_dev = sentences, bool(dev)
-        folds = assign_folds(sentences, _FOLDS)
-
-        def part(fold: int, is_held: bool) -> list[Example]:
-            return [sentence for sentence, own in zip(sentences, folds, strict=True) if (own == fold) == is_held]
-
+        self.has_dev = bool(dev)
         # The last fold comes first, since fine-tuning has time for one, and the first holds a type's only mention.
-        order = sorted(set(folds), reverse=True) if any(folds) else []
-        self.trials = [Trial(sentences, dev)] if dev else [Trial(part(fold, False), part(fold, True)) for fold in order]
+        self.trials = [Fold(sentences, dev)] if dev else split_folds(sentences, _FOLDS)[::-1]
         self.held_out = [example for trial in self.trials for example in trial.held_out]
 
-    def estimate(self, candidate: Candidate) -> dict[str, Any]:
+    def estimate(self, candidate: Candidate) -> StageRecord:
         if not candidate.predictions:
             return {}
         counts = self._counts(candidate, len(candidate.predictions))
-        scores = {"f1": float(f1(counts.sum(0))), "f1_interval": bootstrap_interval(counts)}
-        return scores | {"mentions": int(counts[:, 2].sum())}
+        totals = counts.sum(0)
+        return {"f1": float(f1(totals)), "f1_interval": bootstrap_interval(counts), "mentions": int(totals[2])}
 
-    def judge(self, candidate: Candidate, best: Candidate) -> dict[str, Any]:
+    def verdict(self, candidate: Candidate, best: Candidate) -> StageRecord:
         """Keep the candidate if its expected gain is positive, with the evidence weighed against the usual gain."""
         usual = candidate.expectation
-        if not (shared := min(len(candidate.predictions), len(best.predictions))):
+        shared = min(len(candidate.predictions), len(best.predictions))
+        if not shared:
             return {"kept": usual.gain > 0}
         counts = self._counts(candidate, shared)
         gain, error = pooled_gain(counts, self._counts(best, shared))
@@ -81,5 +73,5 @@ class Evidence:
         outcomes = span_outcomes(self.held_out[: len(candidate.predictions)], candidate.predictions)
         return fit_calibration(outcomes, candidate.expectation.calibration)
 
-    def _counts(self, candidate: Candidate, count: int) -> Any:
+    def _counts(self, candidate: Candidate, count: int) -> np.ndarray:
         return sentence_counts(self.held_out[:count], candidate.predictions[:count])

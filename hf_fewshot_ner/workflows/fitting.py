@@ -1,74 +1,97 @@
-"""`fit`: adapt, then keep whichever of bootstrapping, fine-tuning and domain MLM helps, within a time budget."""
+"""`fit`: adapt, then keep whichever later stages help, within a time budget."""
 
-import copy
 import logging
 import os
 import random
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from ..backends.loading import load_any
-from ..data.pool import as_texts, pool_sentences, sentence_keys
+from ..data.pool import Texts, as_texts, pool_sentences, sentence_keys
 from ..data.report import quote_all
 from ..evaluation.cross_validation import warn_of_scarce_types
-from ..models.adaptation import checked_sentences
-from ..models.assembly import with_untrained_head
-from ..models.batches import encoder_words
-from ..models.example import Example, as_examples, entity_types
+from ..models.checkpoint_assembly import with_untrained_head
+from ..models.checkpoint_facts import StageRecord
+from ..models.forwarded import Forwarded
+from ..models.pipeline_adaptation import Task, record_task
 from ..models.pipeline_ner import NerPipeline
-from ..models.sentences import labelled_sentences, sentence_digest, text_key
+from ..models.text_example import Example, ExampleLike, as_examples, entity_types
+from ..models.text_sentences import labelled_sentences, text_key
+from ..models.text_types import Types
+from . import fit_adapting, fit_bootstrapping, fit_tuning
+from .choosing import AUTO, choose_starter
 from .fit_evidence import Candidate, Evidence
-from .fit_report import card_facts, stage_line
-from .fit_stages import Skipped, Stages
+from .fit_report import stage_line, training_facts
+from .fit_workbench import Skipped, Workbench
 
 logger = logging.getLogger(__name__)
 
 # Both keep reading and scoring to a small share of the budget.
-_POOL_SENTENCES_PER_MINUTE, _DEV_SENTENCES_PER_MINUTE = 2500, 100
+_POOL_SENTENCES_PER_MINUTE = 2500
+_DEV_SENTENCES_PER_MINUTE = 100
 _USUAL_THRESHOLD = 0.9
 
 
 def fit(
-    examples: Iterable[Any],
+    examples: Iterable[ExampleLike] = (),
     *,
-    unlabeled: Any = (),
-    dev: Iterable[Any] | None = None,
+    types: Types | None = None,
+    unlabeled: Texts = (),
+    dev: Iterable[ExampleLike] | None = None,
     minutes: float = 20,
-    model: Any = None,
+    model: NerPipeline | str | os.PathLike[str] | None = None,
     seed: int = 0,
     output_dir: str | os.PathLike[str] | None = None,
-    **save_options: Any,
+    **save_options: Forwarded,
 ) -> NerPipeline:
-    """Return the best tagger found, with calibrated scores. Its stages are in `model.config.card["training"]`.
+    """Make the best tagger that the labels, the raw text and the time allow.
 
     Args:
+        examples: As `adapt` takes them. With `types` there may be none.
+        types: As `adapt` takes them.
         unlabeled: Texts, or the path of a file or folder of them.
-        dev: Examples that judge the stages. Default: cross-validation.
+        dev: Examples that validate the stages. Default: cross-validation.
         minutes: The most time to take. Adapting always runs.
-        model: A `NerPipeline` or a checkpoint's name, which is left unchanged. Default: the starter checkpoint.
+        model: A `NerPipeline` or a checkpoint's name, which is left unchanged, or "auto". Default: the starter.
+        seed: For the order of the text, and for dropout.
         output_dir: Always holds the best tagger so far. Without it, an interruption returns that tagger.
-        save_options: For `save_pretrained`, such as `overwrite`.
+        save_options: For `save_pretrained`, such as `thin` and `overwrite`.
+
+    Returns:
+        The tagger. Its stages are in `model.config.card["training"]`.
+
+    Raises:
+        ValueError: If there is no type, or the model cannot be trained or saved as asked.
+        InputError: If the unlabelled text cannot be read. Nothing is saved then.
     """
     if not minutes > 0:
         raise ValueError(f"minutes must be above 0, not {minutes}.")
     if save_options and output_dir is None:
         raise TypeError(f"fit has no option {min(save_options)!r} without output_dir.")
-    started, sentences = time.monotonic(), checked_sentences(examples)
+    deadline = time.monotonic() + 60 * minutes
+    task = Task.from_input(examples, types)
     all_dev = [] if dev is None else as_examples(dev, "fit")
-    judges = None if dev is None else _dev_sentences(all_dev, sentences, minutes, seed)
+    evidence = Evidence(
+        task.training_sentences(), None if dev is None else _dev_sentences(all_dev, task, minutes, seed)
+    )
+    pool_limit = max(1000, round(_POOL_SENTENCES_PER_MINUTE * minutes))
+    pool = pool_sentences(as_texts(unlabeled), {"the examples": task.sentences, "dev": all_dev}, pool_limit)
+    random.Random(seed).shuffle(pool)
+
+    if model == AUTO:
+        model = choose_starter(task, NerPipeline.from_pretrained, [sentence.text for sentence in pool[:200]])
     base = _adaptable(model)
-    base.word_encoder.warn_of_unknown_text([encoder_words(sentence) for sentence in sentences])
-    run = _Run(Stages(base, Evidence(sentences, judges), started + 60 * minutes, seed), output_dir, save_options)
+    if save_options.get("thin") and base.model.adapter is None:
+        raise ValueError("This model has no adapter, so fit may train its whole encoder. Save the tagger whole.")
+    base.word_encoder.warn_of_unknown_text([sentence.encoder_words for sentence in task.sentences or pool])
+    bench = Workbench(base, task, evidence, deadline, seed)
+    bench.pool = pool
+    run = _Run(bench, output_dir, save_options)
     try:
         run.adapt()
-        limit = max(1000, round(_POOL_SENTENCES_PER_MINUTE * minutes))
-        run.stages.pool = pool_sentences(as_texts(unlabeled), {"the examples": sentences, "dev": all_dev}, limit)
-        random.Random(seed).shuffle(run.stages.pool)
-        run.attempt("bootstrapping", run.stages.bootstrap)
-        run.attempt("fine-tuning", run.stages.fine_tune)
-        run.attempt("domain MLM and fine-tuning", run.stages.mlm_and_fine_tune)
+        run.attempt("bootstrapping", fit_bootstrapping.bootstrap)
+        run.attempt("fine-tuning", fit_tuning.tune)
+        run.attempt("domain MLM and fine-tuning", fit_tuning.mlm_and_tune)
         run.finish()
     except KeyboardInterrupt:
         if run.result is None:
@@ -85,28 +108,33 @@ class _Run:
 
     best: Candidate
 
-    def __init__(self, stages: Stages, output_dir: Any, save_options: dict[str, Any]) -> None:
-        self.stages, self.evidence = stages, stages.evidence
-        self.output_dir, self.save_options = output_dir, save_options
-        self.records: list[dict[str, Any]] = []
+    def __init__(
+        self, bench: Workbench, output_dir: str | os.PathLike[str] | None, save_options: dict[str, Forwarded]
+    ) -> None:
+        self.bench = bench
+        self.evidence = bench.evidence
+        self.output_dir = output_dir
+        self.save_options = save_options
+        self.records: list[StageRecord] = []
         self.result: NerPipeline | None = None
 
     def adapt(self) -> None:
-        started, self.best = time.monotonic(), self.stages.adapt()
-        warn_of_scarce_types(self.best.tagger.model.config.card["adaptation"]["mentions"])
+        started = time.monotonic()
+        self.best = fit_adapting.adapt(self.bench)
+        warn_of_scarce_types(self.bench.task.mentions)
         self._publish()
-        self.stages.try_adapted(self.best)
+        fit_adapting.run_trials(self.bench, self.best)
         self._record("adapt", started, self.evidence.estimate(self.best) | {"kept": True})
         self._publish()
 
-    def attempt(self, name: str, stage: Callable[[Candidate], Candidate]) -> None:
+    def attempt(self, name: str, stage: Callable[[Workbench, Candidate], Candidate]) -> None:
         started = time.monotonic()
         try:
-            candidate = stage(self.best)
+            candidate = stage(self.bench, self.best)
         except (Skipped, FloatingPointError) as reason:
             self._record(name, started, {"kept": False, "skipped": str(reason)})
             return
-        verdict = self.evidence.judge(candidate, self.best)
+        verdict = self.evidence.verdict(candidate, self.best)
         self._record(name, started, self.evidence.estimate(candidate) | verdict)
         if verdict["kept"]:
             self.best = candidate
@@ -115,55 +143,54 @@ class _Run:
     def finish(self) -> None:
         if not self.evidence.has_dev and self.best.tagger in self.best.trial_taggers:
             started = time.monotonic()
-            self.best.tagger = self.stages.learn_held_out(self.best)
+            self.best.tagger = fit_tuning.learn_held_out(self.bench, self.best)
             self._record("learning the held-out examples", started, {"kept": True})
         self._publish()
         if (ceiling := self.evidence.calibration(self.best)[-1]) < _USUAL_THRESHOLD:
             logger.warning("Even its surest entities are often wrong, so no score will be above %.2f.", ceiling)
 
-    def _record(self, name: str, started: float, facts: dict[str, Any]) -> None:
+    def _record(self, name: str, started: float, facts: StageRecord) -> None:
         self.records.append({"stage": name, **facts, "seconds": round(time.monotonic() - started, 1)})
         logger.info("%s", stage_line(self.records[-1]))
 
     def _publish(self) -> None:
-        tagger, sentences, base = copy.copy(self.best.tagger), self.evidence.sentences, self.stages.base
-        tagger.model = tagger.model.with_context(tagger.entity_types, tagger.model.context)
-        if tagger.model.encoder is base.model.encoder:
-            tagger.word_encoder = base.word_encoder  # not the one that remembers the pool
-        config, mentions = tagger.model.config, Counter(span.type for each in sentences for span in each.entities)
-        config.set_score_calibration(self.evidence.calibration(self.best))
-        config.sentence_digests = sorted({sentence_digest(sentence.text) for sentence in sentences})
-        config.card |= {
-            "adaptation": {"sentences": len(sentences), "mentions": dict(mentions)},
-            "training": card_facts(self.records, has_dev=self.evidence.has_dev),
-        }
+        model = self.best.tagger.model.derive()
+        record_task(model, self.bench.task)
+        model.config.set_score_calibration(self.evidence.calibration(self.best))
+        model.config.facts["training"] = training_facts(self.records, self.evidence)
+        tagger = self.best.tagger.derive(model, remembers=False)
         if self.output_dir is not None:
             tagger.save_pretrained(self.output_dir, **self.save_options)
         self.result = tagger
 
 
-def _adaptable(model: Any) -> NerPipeline:
-    base = model if hasattr(model, "word_encoder") else load_any(model)
+def _adaptable(model: NerPipeline | str | os.PathLike[str] | None) -> NerPipeline:
+    base = load_any(model) if model is None or isinstance(model, str | os.PathLike) else model
     config = base.model.config
     if config.onnx_encoder:
         raise ValueError("An ONNX export cannot be trained. Fit the original tagger, and export the result.")
-    if config.head != "linear":
+    if base.model.head.can_adapt:
         return base
-    logger.info("A `linear` head cannot adapt, so only its encoder is used, under an untrained head.")
-    options = {"device": base.device, "precision": base.word_encoder.precision, "threshold": config.threshold}
-    return NerPipeline(*with_untrained_head(base.model.name_or_path, {}), **options)
+    logger.info("This tagger's head cannot adapt, so only its encoder is used, under an untrained head.")
+    checkpoint = with_untrained_head(base.model.name_or_path, base.hub_options)
+    return NerPipeline(
+        *checkpoint, device=base.device, precision=base.word_encoder.precision, threshold=config.threshold
+    )
 
 
-def _dev_sentences(dev: list[Example], sentences: list[Example], minutes: float, seed: int) -> list[Example]:
-    seen, every = sentence_keys(sentences), labelled_sentences(dev)
+def _dev_sentences(dev: list[Example], task: Task, minutes: float, seed: int) -> list[Example]:
+    seen = sentence_keys(task.sentences)
+    every = labelled_sentences(dev)
     unseen = [sentence for sentence in every if text_key(sentence.text) not in seen]
     if len(unseen) < len(every):
         logger.warning("Dev sentences left out because they are among the examples: %d", len(every) - len(unseen))
-    if not set(entity_types(unseen)) & set(entity_types(sentences)):
-        raise ValueError("The dev data has no new sentence with an entity of the examples' types, so it cannot judge.")
-    if absent := sorted(set(entity_types(unseen)) - set(entity_types(sentences))):
+    dev_types = set(entity_types(unseen))
+    if dev_types.isdisjoint(task.types):
+        raise ValueError("The dev data has no new sentence with an entity of the task's types, so it cannot validate.")
+    if absent := sorted(dev_types.difference(task.types)):
         logger.warning("The examples lack these dev types, so their mentions count as missed: %s", quote_all(absent))
-    if len(unseen) > (most := max(100, round(_DEV_SENTENCES_PER_MINUTE * minutes))):
-        logger.warning("To keep within the time, the stages are judged on %d of the dev sentences.", most)
+    most = max(100, round(_DEV_SENTENCES_PER_MINUTE * minutes))
+    if len(unseen) > most:
+        logger.warning("To keep within the time, the stages are validated on %d of the dev sentences.", most)
         return random.Random(seed).sample(unseen, most)
     return unseen

@@ -8,22 +8,24 @@ import itertools
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
-from ..data.report import InputError
-from ..data.writing import json_line
-from ..models.encoders import weight_digest
+from ..data.corpus import Document
+from ..data.json_text import json_line
+from ..data.report import InputError, is_out_of_memory
+from ..data.segments import caption
+from ..models.encoder_loading import weight_digest
+from ..models.pipeline_ner import NerPipeline
+from ..models.text_example import TaggedEntity
 
 logger = logging.getLogger(__name__)
-
-Record = dict[str, Any]
 
 # One round's work for one process: enough to sort into even batches, and little to lose to a kill.
 _ROUND_DOCUMENTS = 1024
@@ -31,7 +33,7 @@ _ROUND_CHARACTERS = 150_000
 _SCORE_DIGITS = 6
 
 
-def tag_records(tagger: Any, documents: Iterable[Record]) -> Iterator[list[Record]]:
+def tag_records(tagger: NerPipeline, documents: Iterable[Document]) -> Iterator[list[Document]]:
     """Yield the documents with their `entities`, in order, a round at a time.
 
     Every process passes the same documents, tags its share of each round, and gets the whole result.
@@ -39,10 +41,23 @@ def tag_records(tagger: Any, documents: Iterable[Record]) -> Iterator[list[Recor
     state = PartialState()
     for batch in _rounds(documents, state.num_processes):
         own = batch[state.process_index :: state.num_processes]
-        shares = gather_object([tagger([document["text"] for document in own])])
+        shares = gather_object([_tagged(tagger, own)])
         for rank, share in enumerate(shares):
             batch[rank :: len(shares)] = map(_with_entities, batch[rank :: len(shares)], share)
         yield batch
+
+
+def _tagged(tagger: NerPipeline, documents: list[Document]) -> list[list[TaggedEntity]]:
+    try:
+        return tagger([document["text"] for document in documents])
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        longest = max(documents, key=lambda document: len(document["text"]))
+        raise MemoryError(
+            f"{caption(longest) or 'a document'}: there is not enough memory to tag its {len(longest['text']):,} "
+            "characters. Cut it into smaller documents, as --unit paragraph does."
+        ) from error
 
 
 def end_processes() -> None:
@@ -52,7 +67,7 @@ def end_processes() -> None:
     state.destroy_process_group()
 
 
-def _rounds(documents: Iterable[Record], processes: int) -> Iterator[list[Record]]:
+def _rounds(documents: Iterable[Document], processes: int) -> Iterator[list[Document]]:
     batch, size = [], 0
     try:
         for document in documents:
@@ -68,12 +83,21 @@ def _rounds(documents: Iterable[Record], processes: int) -> Iterator[list[Record
         yield batch
 
 
-def _with_entities(document: Record, entities: list[Record]) -> Record:
-    return document | {"entities": [entity | {"score": round(entity["score"], _SCORE_DIGITS)} for entity in entities]}
+def _with_entities(document: Document, entities: list[TaggedEntity]) -> Document:
+    for entity in entities:
+        entity["score"] = round(entity["score"], _SCORE_DIGITS)
+    return document | {"entities": entities}
 
 
-def tag_to_file(tagger: Any, documents: Iterable[Record], output: Path, *, total: int | None = None) -> None:
-    """Write JSON Lines to a partial file that becomes `output` at the end. Only the main process writes.
+def tag_to_file(
+    tagger: NerPipeline,
+    documents: Iterable[Document],
+    output: Path,
+    finish: Callable[[Path], None],
+    *,
+    total: int | None = None,
+) -> None:
+    """Write JSON Lines to a partial file beside `output`, and hand it to `finish`. Only the main process writes.
 
     A later call with the same tagger keeps the partial file's records for as long as they match the documents.
     """
@@ -94,7 +118,8 @@ def tag_to_file(tagger: Any, documents: Iterable[Record], output: Path, *, total
             for batch in tag_records(tagger, documents):
                 _append(file, batch, partial)
                 bar.update(len(batch))
-    partial.replace(output)
+    finish(partial)
+    partial.unlink(missing_ok=True)
     for stale in output.parent.glob(f"{glob.escape(output.name)}.{'[0-9a-f]' * 8}.partial*"):
         stale.unlink()
 
@@ -110,7 +135,7 @@ def _open_alone(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def _append(file: BinaryIO, records: list[Record], path: Path) -> None:
+def _append(file: BinaryIO, records: list[Document], path: Path) -> None:
     try:
         file.write("".join(map(json_line, records)).encode())
         file.flush()
@@ -121,7 +146,7 @@ def _append(file: BinaryIO, records: list[Record], path: Path) -> None:
         raise OSError(f"{path}: {error.strerror}. Run the same command again to go on from here.") from error
 
 
-def _skip_finished(file: BinaryIO, documents: Iterator[Record]) -> tuple[int, Iterator[Record]]:
+def _skip_finished(file: BinaryIO, documents: Iterator[Document]) -> tuple[int, Iterator[Document]]:
     """Cut the file at its first line that is broken or is not the next document's. Return the documents left."""
     file.seek(0)
     done = size = 0
@@ -139,9 +164,19 @@ def _skip_finished(file: BinaryIO, documents: Iterator[Record]) -> tuple[int, It
     return done, documents
 
 
-def _fingerprint(tagger: Any) -> str:
+def _fingerprint(tagger: NerPipeline) -> str:
     """Tell taggers apart, so that one never goes on with another's output."""
     model = tagger.model
     graph = [file.stat().st_size for file in getattr(model.encoder, "files", ())]
-    facts = [weight_digest(model), model.context.tolist(), tagger.entity_types, model.config.threshold, graph]
-    return hashlib.sha256(json.dumps([*facts, tagger.word_encoder.precision]).encode()).hexdigest()[:8]
+    settings = [
+        tagger.entity_types,
+        model.config.threshold,
+        model.config.score_calibration,
+        tagger.word_encoder.precision,
+    ]
+    facts = [
+        weight_digest([*model.parameters(), *model.head.buffers(), *model.buffers(recurse=False)]),
+        graph,
+        settings,
+    ]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:8]

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from helpers import ROOT, toy_flags
 
-from hf_fewshot_ner.baselines.registry import parse_run
+from hf_fewshot_ner.cli.meta_train import parse_run
 from hf_fewshot_ner.evaluation.counts import paired_difference
 
 
@@ -51,8 +51,8 @@ def test_every_cell_of_the_published_grid_parses():
         for index, row in enumerate([*table["rows"].values()]):
             config = ROOT / "recipes/configs/scenarios" / f"{table['scenarios'][index % len(table['scenarios'])]}.yaml"
             parts = [table["flags"], grid["encoders"][row["encoder"]], row.get("flags", "")]
-            run = parse_run([str(config), *" ".join(parts + row.get("training", []) + row.get("testing", [])).split()])[
-                2
-            ]
+            run = parse_run(
+                [str(config), *" ".join(parts + row.get("training", []) + row.get("testing", [])).split()]
+            ).run
             budgets.add(run.max_steps * run.tasks_per_step)
         assert len(budgets) == 1

@@ -9,12 +9,13 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from hf_fewshot_ner import Example, InputError
 from hf_fewshot_ner.baselines.maml import Maml
 from hf_fewshot_ner.baselines.nearest_neighbour import StructShot
-from hf_fewshot_ner.baselines.registry import METHODS, parse_run
+from hf_fewshot_ner.baselines.registry import METHODS
 from hf_fewshot_ner.baselines.snail import Snail
-from hf_fewshot_ner.data.episodes import EpisodeSampler
-from hf_fewshot_ner.evaluation.episodes import count_spans
-from hf_fewshot_ner.evaluation.features import EpisodeEncoder, Tasks
+from hf_fewshot_ner.cli.meta_train import parse_run
+from hf_fewshot_ner.data.episodes.sampler import EpisodeSampler
 from hf_fewshot_ner.training.arguments import MethodArguments
+from hf_fewshot_ner.training.episode_features import EpisodeEncoder, Tasks
+from hf_fewshot_ner.training.episode_scoring import count_spans
 
 BASELINES = [name for name in METHODS if name not in ("fewner", "lm_crf")]
 SHORT = {"max_steps": 15, "eval_steps": 15, "learning_rate": 5e-3, "num_validation_episodes": 0}
@@ -133,5 +134,6 @@ def test_settings_that_cannot_apply_are_refused(changes, message, toy_dir, tmp_p
 
 def test_a_methods_defaults_give_way_to_files_and_then_to_flags(write):
     files = [str(write("a.yaml", "method: maml\nmax_steps: 1\nseed: 1")), str(write("b.yaml", "max_steps: 2"))]
-    _, model, run, arguments, _ = parse_run([*files, "--adapt_steps", "9"])
+    settings = parse_run([*files, "--adapt_steps", "9"])
+    model, run, arguments = settings.model, settings.run, settings.method
     assert (model.freeze_encoder, run.max_steps, run.seed, arguments.adapt_steps) == (False, 2, 1, 9)

@@ -5,9 +5,11 @@ from html.parser import HTMLParser
 import datasets
 import openpyxl
 import pytest
-from helpers import TEXTS, assert_same_entities, python, two_processes
+import torch
+from helpers import TEXTS, assert_same_entities, python, spans, two_processes
 
 from hf_fewshot_ner import NerPipeline, read_examples
+from hf_fewshot_ner.data.corpus import Corpus
 from hf_fewshot_ner.workflows import tagging
 
 ROWS = [{"id": str(index), "text": text} for index, text in enumerate(TEXTS)]
@@ -52,6 +54,65 @@ def test_plain_text_is_read_by_line_paragraph_or_file(cli, tagger_dir, write):
 
 def test_a_conll_file_gives_its_sentences(cli, tagger_dir, write):
     assert parse(cli("tag", tagger_dir, write("a.txt", "In O\nOslo B-City\nnow O\n")).out)[0]["text"] == "In Oslo now"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The donor is group O\nThe patient is group O\n",
+        "The donor is group O\nThe patient is group B-positive\n",
+        "Group O\nType O\nDonor A\n",
+        "[Oslo](City) is <b>big</b>\nIn|O Oslo|B-City\n",
+    ],
+)
+def test_raw_text_is_never_cut(text, write):
+    assert list(Corpus([write("a.txt", text)]).texts()) == text.splitlines()
+
+
+def test_an_output_is_replaced_only_while_it_is_as_it_was_written(cli, tagger_dir, write, tmp_path):
+    command = ["tag", tagger_dir, write("a.txt", "\n".join(TEXTS)), "-o", output := tmp_path / "out.jsonl"]
+    cli(*command)
+    cli(*command)
+    corrected = output.read_text().replace('"Drug"', '"Disease"', 1)
+    output.write_text(corrected)
+    assert "other work" in cli(*command, code=1).err and output.read_text() == corrected
+
+
+@pytest.mark.parametrize("name", ["out.md", "out.conll", "out.spacy", "out.jsonl"])
+def test_the_outputs_name_chooses_its_format(name, cli, tagger, tagger_dir, write, tmp_path):
+    cli("tag", tagger_dir, write("a.txt", "\n".join(TEXTS)), "-o", tmp_path / name)
+    read = [
+        [(each.text[start:end], kind) for start, end, kind in each.entities] for each in read_examples(tmp_path / name)
+    ]
+    assert read == list(map(spans, tagger(TEXTS)))
+    assert (tmp_path / name).read_bytes().startswith(b"{") == name.endswith("jsonl")
+
+
+def test_markup_is_printed_and_csv_is_refused(cli, tagger_dir, write, tmp_path):
+    path = write("a.txt", TEXTS[1])
+    assert cli("tag", tagger_dir, path, "--to", "markup").out.startswith("The clinic in [Oslo](City) gave")
+    assert ".csv files are not written" in cli("tag", tagger_dir, path, "-o", tmp_path / "a.csv", code=1).err
+
+
+def test_a_nan_becomes_null(cli, tagger_dir, tmp_path):
+    datasets.Dataset.from_dict({"text": ["Oslo"], "price": [float("nan")]}).to_parquet(tmp_path / "a.parquet")
+    assert '"price": null' in cli("tag", tagger_dir, tmp_path / "a.parquet").out
+
+
+def test_running_out_of_memory_names_the_document(cli, tagger_dir, write, monkeypatch):
+    monkeypatch.setattr(NerPipeline, "forward", lambda *_, **__: torch.empty(2**50))
+    error = cli("tag", tagger_dir, write("a.txt", "Oslo\nA longer line"), code=1).err
+    assert "a.txt, line 2: there is not enough memory" in error and "Traceback" not in error
+
+
+def test_a_full_disk_names_the_file(cli, tagger_dir, labels_file, write, tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fail)
+    for command in (["tag", tagger_dir, write("a.txt", "Oslo"), "--html"], ["convert", labels_file, "-o"]):
+        assert f"{tmp_path / 'out'}: it could not be written (No space" in cli(*command, tmp_path / "out", code=1).err
+    assert not list(tmp_path.glob("*out*"))
 
 
 def test_standard_input_and_the_readers_accept_the_output(tagger, tagger_dir):
@@ -102,7 +163,9 @@ def test_labels_that_a_person_made_are_not_overwritten(cli, tagger_dir, write):
     assert "other work" in cli("tag", tagger_dir, write("a.txt", "Oslo"), "-o", labels, code=1).err
 
 
-@pytest.mark.parametrize(("change", "tagged_again"), [("nothing", 6), ("input", 11), ("threshold", 14)])
+@pytest.mark.parametrize(
+    ("change", "tagged_again"), [("nothing", 6), ("input", 11), ("threshold", 14), ("calibration", 14)]
+)
 def test_a_killed_run_resumes_where_it_still_holds(change, tagged_again, cli, tagger_dir, write, tmp_path, monkeypatch):
     documents, output, seen = many(14), tmp_path / "out.jsonl", []
     preprocess = NerPipeline.preprocess
@@ -123,6 +186,10 @@ def test_a_killed_run_resumes_where_it_still_holds(change, tagged_again, cli, ta
     seen.clear()
     if change == "input":
         documents[3]["text"] = "Edited"
+    if change == "calibration":
+        tagger = NerPipeline.from_pretrained(tagger_dir)
+        tagger.model.config.set_score_calibration([1.0, 0.0, 0.9])
+        tagger.save_pretrained(tagger_dir := tmp_path / "calibrated")
     cli(
         "tag",
         tagger_dir,

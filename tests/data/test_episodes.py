@@ -5,8 +5,8 @@ import datasets
 import pytest
 
 from hf_fewshot_ner import EpisodeBuilder, Example, InputError
-from hf_fewshot_ner.data.episodes import EpisodeSampler
-from hf_fewshot_ner.data.writing import to_conll
+from hf_fewshot_ner.data.episodes.sampler import EpisodeSampler
+from hf_fewshot_ner.data.formats import conll
 
 TYPES = [f"T{index}" for index in range(9)]
 SMALL = {"ways": 2, "shots": 1, "num_train_episodes": 4, "num_validation_episodes": 2, "num_test_episodes": 3}
@@ -58,7 +58,7 @@ def test_an_impossible_request_fails_at_once_and_names_the_types(corpus):
 
 
 def test_a_split_by_type_never_teaches_held_out_types(corpus, write, tmp_path):
-    path = write("corpus.conll", "".join(to_conll(corpus)))
+    path = write("corpus.conll", "".join(conll.write(corpus)))
     builder = EpisodeBuilder(train_file=path, hold_out_types=2, other_entities="outside", cache_dir=tmp_path, **SMALL)
     train, validation, test = builder.splits.values()
     assert sorted(train.types + validation.types + test.types) == TYPES
@@ -73,7 +73,7 @@ def test_a_split_by_type_never_teaches_held_out_types(corpus, write, tmp_path):
 def test_the_builder_prepares_streams_and_notices_edits(corpus, write, tmp_path):
     def build(sentences):
         builder = EpisodeBuilder(
-            train_file=write("corpus.conll", "".join(to_conll(sentences))), cache_dir=tmp_path, **SMALL
+            train_file=write("corpus.conll", "".join(conll.write(sentences))), cache_dir=tmp_path, **SMALL
         )
         builder.download_and_prepare()
         return builder

@@ -1,17 +1,33 @@
-import functools
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_fewshot_ner import Example, read_examples
-from hf_fewshot_ner.data.writing import to_conll, to_jsonl, to_label_studio
-from hf_fewshot_ner.models.tags import SCHEMES, Span, spans_to_tags, tags_to_spans
-from hf_fewshot_ner.models.words import split_sentences, split_words
+from hf_fewshot_ner.data.formats.registry import WRITERS
+from hf_fewshot_ner.models.text_tags import SCHEMES, Span, spans_to_tags, tags_to_spans
+from hf_fewshot_ner.models.text_words import split_sentences, split_words
 
-TYPES = st.sampled_from(["City", "first name", "E-mail", "a/b", "药物"])
+TYPES = st.sampled_from(["City", "first name", "E-mail", "a/b", "药物", "a (b", "www.x]"])
 TRAPS = st.sampled_from(
-    ["NA", "null", "#", '"', "O", "B-City", "text", "label", "word", "-", "{", "[a](b)", "\r\n", "👩‍💻"]
+    [
+        "NA",
+        "null",
+        "#",
+        '"',
+        "O",
+        "B-City",
+        "text",
+        "label",
+        "word",
+        "-",
+        "{",
+        "[a](b)",
+        "\r\n",
+        "👩‍💻",
+        "\\n",
+        "<X>",
+        "a|O",
+    ]
 )
 TEXTS = st.lists(st.one_of(st.text(max_size=6), TRAPS), max_size=8).map(" ".join)
 
@@ -35,9 +51,11 @@ def labelled(draw):
     )
 
 
-def through(writer, examples, folder, name):
-    (folder / name).write_bytes("".join(writer(examples)).encode())
-    return read_examples(folder / name)
+def through(writer, examples, folder, scheme="IOB2"):
+    """The name says nothing, so the format must be recognised too."""
+    written = WRITERS[writer].write(examples, scheme)
+    (folder / "round_trip").write_bytes(written if isinstance(written, bytes) else "".join(written).encode())
+    return read_examples(folder / "round_trip")
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -52,18 +70,16 @@ def test_io_tags_refuse_to_merge_neighbours():
         spans_to_tags([Span(0, 1, "A"), Span(1, 2, "A")], 2, "IO")
 
 
-@pytest.mark.parametrize("writer", [to_jsonl, to_label_studio])
+@pytest.mark.parametrize("writer", sorted(WRITERS.keys() - {"conll"}))
 @given(examples=st.lists(labelled(), min_size=1, max_size=3))
-def test_json_writers_round_trip_exactly(writer, examples, tmp_path_factory):
-    assert through(writer, examples, tmp_path_factory.getbasetemp(), "round_trip.json") == examples
+def test_writers_round_trip_exactly(writer, examples, tmp_path_factory):
+    assert through(writer, examples, tmp_path_factory.getbasetemp()) == examples
 
 
 @pytest.mark.parametrize("scheme", ["IOB2", "IOB1", "BIOES", "BILOU"])
 @given(examples=st.lists(labelled(), min_size=1, max_size=3))
 def test_conll_round_trips_words_and_spans(scheme, examples, tmp_path_factory):
-    read = through(
-        functools.partial(to_conll, scheme=scheme), examples, tmp_path_factory.getbasetemp(), "round_trip.conll"
-    )
+    read = through("conll", examples, tmp_path_factory.getbasetemp(), scheme)
     assert [(each.word_strings, each.word_spans()) for each in read] == [
         (each.word_strings, each.word_spans()) for each in examples
     ]

@@ -2,14 +2,18 @@ import json
 from dataclasses import replace
 
 import pytest
+import seqeval.metrics
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hf_fewshot_ner import Example, NerMetric, cross_validate, evaluate_tagger
-from hf_fewshot_ner.data.episodes import EpisodeSampler
+from hf_fewshot_ner.data.episodes.sampler import EpisodeSampler
+from hf_fewshot_ner.evaluation.counts import Comparison, counts_table, type_scores
 from hf_fewshot_ner.evaluation.cross_validation import assign_folds
-from hf_fewshot_ner.evaluation.episodes import count_spans
-from hf_fewshot_ner.evaluation.features import EpisodeEncoder
 from hf_fewshot_ner.evaluation.scoring import score_predictions
-from hf_fewshot_ner.models.tags import tag_names
+from hf_fewshot_ner.models.text_tags import tag_names, tags_to_spans
+from hf_fewshot_ner.training.episode_features import EpisodeEncoder
+from hf_fewshot_ner.training.episode_scoring import count_spans
 from hf_fewshot_ner.training.method import Fewner
 
 WORDS = list("abcdefgh")
@@ -30,6 +34,16 @@ def test_the_metric_gives_mean_and_pooled_f1(tmp_path):
         "f1": 2 / 3,
         "support": 4,
     }
+
+
+@given(data=st.data(), lengths=st.lists(st.integers(1, 8), min_size=1, max_size=4))
+def test_the_span_counter_agrees_with_seqeval(data, lengths):
+    tag = st.sampled_from(["O", "B-X", "I-X", "B-Y", "I-Y"])
+    predicted, gold = ([data.draw(st.lists(tag, min_size=n, max_size=n)) for n in lengths] for _ in range(2))
+    comparisons = [Comparison(*map(tags_to_spans, pair)) for pair in zip(predicted, gold, strict=True)]
+    ours = type_scores(counts_table(comparisons).sum(0))
+    for name in ("precision", "recall", "f1"):
+        assert ours[name] == pytest.approx(getattr(seqeval.metrics, f"{name}_score")(gold, predicted, zero_division=0))
 
 
 def test_scores_and_kinds_of_mistake():

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import sys
 
 import pytest
 import torch
@@ -9,7 +11,7 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from hf_fewshot_ner import Example, NerPipeline
-from hf_fewshot_ner.models import checkpoints
+from hf_fewshot_ner.models import checkpoint_saving
 
 
 @pytest.fixture
@@ -83,23 +85,70 @@ def test_a_full_disk_leaves_the_last_checkpoint(base, examples, folder, monkeypa
         raise OSError(28, "No space left on device")
 
     before = contents(folder)
-    monkeypatch.setattr(checkpoints.shutil, "copyfile", fail)
+    monkeypatch.setattr(checkpoint_saving.shutil, "copyfile", fail)
     with pytest.raises(OSError, match="No space left"):
         base.adapt(examples[:2]).save_pretrained(folder)
     assert contents(folder) == before and list(folder.parent.iterdir()) == [folder]
 
 
-def test_a_kill_during_a_save_leaves_the_last_folder(folder):
-    before = contents(folder)
+def test_a_kill_at_any_moment_of_a_save_leaves_a_whole_tagger(base, tagger, examples, folder, tmp_path):
+    """Before each step on the disk, the folder is copied as a kill would leave it."""
+    new = base.adapt(examples[:2])
+    (folder / "notes.txt").write_text("mine")
+    snapshots = []
+
+    def snapshot(event, _):
+        if is_watching and event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir"):
+            is_watching.clear()
+            snapshots.append(shutil.copytree(folder, tmp_path / f"kill{len(snapshots)}", copy_function=os.link))
+            is_watching.append(True)
+
+    is_watching = []
+    sys.addaudithook(snapshot)
+    is_watching.append(True)
+    new.save_pretrained(folder)
+    is_watching.clear()
+    seen = set()
+    for killed in {file_sizes(each): each for each in snapshots}.values():
+        loaded = NerPipeline.from_pretrained(killed)
+        seen.add(len(loaded.entity_types))
+        assert_same_entities(loaded(TEXTS), (tagger if len(loaded.entity_types) == 3 else new)(TEXTS))
+        new.save_pretrained(killed)
+        assert contents(killed).keys() == contents(folder).keys() and contents(killed)["notes.txt"] == b"mine"
+    assert seen == {2, 3}
+
+
+def file_sizes(folder):
+    sizes = [(folder / name).stat().st_size for name in ("config.json", "model.safetensors")]
+    return *sizes, *sorted(entry.name[:8] for entry in folder.glob(".*"))
+
+
+def test_saving_leaves_the_folder_its_permissions_and_an_edited_card(tagger, folder, caplog):
+    folder.chmod(0o700)
+    (folder / "config.json").chmod(0o600)
+    before = folder.stat()
+    tagger.save_pretrained(folder, card_example="An unedited card is replaced")
+    card = (folder / "README.md").read_text()
+    assert "unedited card" in card and not caplog.messages
+    (folder / "README.md").write_text(card.replace("## Usage", "Mine.\n\n## Usage"))
+    tagger.save_pretrained(folder, overwrite=True)
+    assert "Mine." in (folder / "README.md").read_text() and "README.generated.md" in caplog.text
+    assert (folder.stat().st_ino, folder.stat().st_mode) == (before.st_ino, before.st_mode)
+    assert (folder / "config.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_private_push_to_a_public_repository_is_refused(tagger_dir, tmp_path):
     script = f"""
-import os
-from hf_fewshot_ner.models.atomic import atomic_folder
-with atomic_folder({str(folder)!r}) as staged:
-    (staged / "config.json").write_text("half")
-    os._exit(9)
+from hf_fewshot_ner import NerPipeline
+tagger = NerPipeline.from_pretrained({str(tagger_dir)!r})
+tagger.push_to_hub("me/secret", private=True, thin=True)
+tagger.push_to_hub("me/open", private=True, thin=True)
 """
-    assert python("-c", script, check=False).returncode == 9
-    assert contents(folder) == before
+    with loopback_hub() as hub:
+        hub.repos["me/open"] = {}
+        result = python("-c", script, env=hub.env | {"HF_HOME": str(tmp_path / "cache")}, check=False)
+    assert "me/open exists and is public" in result.stderr
+    assert hub.repos["me/open"] == {} and "config.json" in hub.repos["me/secret"]
 
 
 def test_other_work_is_kept(tagger, write, tmp_path):

@@ -5,8 +5,8 @@ import torch
 from torch.testing import assert_close
 
 from hf_fewshot_ner.models import crf
-from hf_fewshot_ner.models.decoding import decode
-from hf_fewshot_ner.models.tags import tag_names, tags_to_spans
+from hf_fewshot_ner.models.crf_decoding import decode
+from hf_fewshot_ner.models.text_tags import tag_names, tags_to_spans
 
 TAGS = tag_names(["0", "1"])
 MASKS = torch.tensor([[1, 1, 1, 1], [1, 1, 0, 0], [1, 0, 1, 1], [0, 0, 1, 0]]).bool()

@@ -58,7 +58,8 @@ def test_old_remote_code_runs_without_the_package(stored, expected, tmp_path):
     script = f"""
 import json, sys, transformers
 sys.modules["hf_fewshot_ner"] = None
-print(json.dumps(transformers.pipeline("ner", {str(stored / "whole")!r}, trust_remote_code=True)({expected["texts"]!r})))
+ner = transformers.pipeline("ner", {str(stored / "whole")!r}, trust_remote_code=True)
+print(json.dumps(ner({expected["texts"]!r})))
 """
     result = python("-c", script, env={"HF_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"})
     assert_same_entities(json.loads(result.stdout), expected["whole"])
@@ -83,6 +84,6 @@ def test_saving_over_an_old_folder_removes_its_retired_code_and_keeps_the_users(
     tagger.save_pretrained(folder)
     tagger.save_pretrained(tmp_path / "fresh")
     names, fresh_names = ({file.name for file in each.iterdir()} for each in (folder, tmp_path / "fresh"))
-    assert names == fresh_names | {"my_script.py"}
+    assert names == fresh_names | {"my_script.py", "README.generated.md"}  # an old card cannot show that it is unedited
     reloaded = transformers.pipeline("ner", str(folder), trust_remote_code=True)
     assert_same_entities(reloaded(expected["texts"]), expected["whole"])

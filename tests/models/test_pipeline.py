@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_fewshot_ner import Example, NerPipeline
-from hf_fewshot_ner.models.subwords import SubwordBatcher
-from hf_fewshot_ner.models.words import split_words
+from hf_fewshot_ner.models.encoder_subwords import SubwordBatcher
+from hf_fewshot_ner.models.text_words import split_words
 
 ODD_TEXTS = [
     "",

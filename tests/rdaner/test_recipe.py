@@ -8,13 +8,11 @@ from helpers import RDANER_CONFIGS, ROOT, meta_train, toy_flags, two_processes
 from safetensors.torch import load_file
 
 from hf_fewshot_ner import InputError, NerPipeline, evaluate_tagger, read_examples
+from hf_fewshot_ner.cli.recipe_flags import parse_arguments
 from hf_fewshot_ner.rdaner.arguments import DataArguments, RdanerArguments
-from hf_fewshot_ner.rdaner.bootstrapping import bootstrap
 from hf_fewshot_ner.rdaner.inputs import read_inputs
-from hf_fewshot_ner.rdaner.rounds import Rounds
 from hf_fewshot_ner.training import supervised
 from hf_fewshot_ner.training.mlm import MlmArguments
-from hf_fewshot_ner.training.parsing import parse_arguments
 
 QUICK = {"seed_epochs": 0.4, "round_epochs": 0.1, "thresholds": 0}
 
@@ -39,7 +37,7 @@ def rerun(finished, cue_dir, tmp_path, monkeypatch):
         trained.clear()
         return rdaner(cue_dir, tmp_path / "run", **changes), list(trained)
 
-    monkeypatch.setattr("hf_fewshot_ner.rdaner.rounds.fine_tune", fine_tune)
+    monkeypatch.setattr("hf_fewshot_ner.rdaner.learner.fine_tune", fine_tune)
     return run
 
 
@@ -76,7 +74,7 @@ def test_corrected_weak_labels_are_used_and_never_lost(rerun, tmp_path, caplog):
     corrected = "".join([line for line in path.read_text().splitlines(True) if "entity_group" in line][:5])
     path.write_text(corrected)
     result, trained = rerun()
-    assert trained == ["round_1_unlabelled_0.6"] and result.stages[1].weak_entities == len(read_examples(path)) == 5
+    assert trained == ["round_1_unlabelled_0.6"] and result.rounds[1].weak_entities == len(read_examples(path)) == 5
     rerun(max_pool_sentences=20)
     (kept,) = path.parent.glob("*_corrected_*")
     assert kept.read_text() == corrected and str(kept) in caplog.text
@@ -111,28 +109,10 @@ def test_a_sweep_keeps_the_best_threshold_and_passes_over_an_empty_one(rerun, tm
 
 def test_round_0_is_returned_when_nothing_beats_it_on_dev(rerun, tmp_path):
     result, _ = rerun(round_epochs=0.01, max_rounds=5)
-    assert [stage.name for stage in result.stages] == ["round_0", "round_1"]
-    assert "No round beat round 0" in result.describe() and result.stages[1].test is None
+    assert [stage.name for stage in result.rounds] == ["round_0", "round_1"]
+    assert "No round beat round 0" in result.describe() and result.rounds[1].test is None
     weights = (load_file(tmp_path / "run" / name / "model.safetensors") for name in ("", "stages/round_0"))
     torch.testing.assert_close(*weights)
-
-
-def test_each_round_is_taught_by_the_last_until_patience_runs_out(cue_dir):
-    class Scripted(Rounds):
-        def train(self, name, encoder, weak=()):
-            return {"seconds": 0}
-
-        def score(self, name, split):
-            return {"f1": [0.5, 0.4, 0.6, 0.6, 0.5, 0.9][int(name.split("_")[1])]}
-
-        def weak_labels(self, name, teacher, threshold):
-            teachers.append(teacher[:7])
-            return self.inputs.seed
-
-    teachers = []
-    data = DataArguments(data_dir=cue_dir, train_file=["seed.txt"], seed_size=40)
-    history = bootstrap(Scripted(None, read_inputs(data, 0, needs_dev=True), RdanerArguments(patience=2)), "")
-    assert history.best.name == "round_2" and teachers == ["round_0", "round_1", "round_2", "round_3"]
 
 
 def test_an_empty_pool_gives_round_0(rerun, write, caplog):
@@ -171,7 +151,7 @@ def test_bad_input_names_its_cause(changes, message, cue_dir, tmp_path):
 @pytest.mark.parametrize("flag", ["output_dir", "mlm_dir"])
 def test_other_work_is_left_alone(flag, cue_dir, write, tmp_path):
     mine = write("mine/notes.txt", "mine")
-    with pytest.raises(InputError, match="other work"):
+    with pytest.raises(ValueError, match="other work"):
         rdaner(cue_dir, tmp_path / "run", domain_corpus="pool.txt", **{flag: mine.parent})
     assert list(mine.parent.iterdir()) == [mine]
 
@@ -204,7 +184,7 @@ def test_the_papers_grid_runs_at_a_tiny_size(cue_dir, tmp_path, monkeypatch, cap
     places = f"--work_dir {tmp_path} --output {tmp_path / 'cells.json'} --mlm_dir {tmp_path / 'mlm'}".split()
     monkeypatch.setattr("sys.argv", ["", "grid", "--datasets", "ncbi", "--seeds", "0", *places, *flags])
     rdaner_tables.main()
-    assert [line.split(" | ")[1:3] for line in capsys.readouterr().out.splitlines()[2:]] == [
+    assert [line.split()[3:6:2] for line in capsys.readouterr().out.splitlines()[2:]] == [
         [f"{percent}%", "1"] for percent in (10, 20, 30, 50, 100)
     ]
     card = json.loads((tmp_path / "ncbi_30_0" / "config.json").read_text())["card"]

@@ -7,11 +7,11 @@ from safetensors.torch import load_file
 
 from hf_fewshot_ner import InputError, NerPipeline
 from hf_fewshot_ner.baselines.registry import METHODS
-from hf_fewshot_ner.data.episode_settings import EpisodeSettings
-from hf_fewshot_ner.models import checkpoints
+from hf_fewshot_ner.cli.recipe_flags import parse_arguments
+from hf_fewshot_ner.data.episodes.settings import EpisodeSettings
+from hf_fewshot_ner.models import checkpoint_hub
 from hf_fewshot_ner.training.arguments import ModelArguments, RunArguments
-from hf_fewshot_ner.training.objectives import EpisodeObjective
-from hf_fewshot_ner.training.parsing import parse_arguments
+from hf_fewshot_ner.training.episode_objective import EpisodeObjective
 from hf_fewshot_ner.training.summary import describe
 
 GROUPS = [EpisodeSettings, ModelArguments, RunArguments]
@@ -132,7 +132,7 @@ def test_divergence_stops_the_run_with_its_cause(toy_dir, tmp_path):
 
 def test_a_folder_with_other_work_is_refused(toy_dir, write, tmp_path):
     write("mine/notes.txt", "mine")
-    with pytest.raises(InputError, match="other work"):
+    with pytest.raises(ValueError, match="other work"):
         meta_train(toy_flags(toy_dir, tmp_path / "mine"))
     meta_train(toy_flags(toy_dir, tmp_path / "run"))
     with pytest.raises(InputError, match="different learning_rate"):
@@ -140,7 +140,7 @@ def test_a_folder_with_other_work_is_refused(toy_dir, write, tmp_path):
 
 
 def test_a_missing_token_is_found_before_training(toy_dir, tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoints, "get_token", lambda: None)
+    monkeypatch.setattr(checkpoint_hub, "get_token", lambda: None)
     with pytest.raises(OSError, match="needs a Hugging Face token"):
         meta_train(toy_flags(toy_dir, tmp_path / "run", push_to_hub=True))
     assert not (tmp_path / "run").exists()

@@ -8,28 +8,28 @@ from helpers import meta_train, toy_flags
 from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
 
 from hf_fewshot_ner.data.token_blocks import write_tokens
-from hf_fewshot_ner.training.masking import MASKING_UNITS, choose_targets, hide
+from hf_fewshot_ner.training.masking import MASKING_UNITS, Masker
 from hf_fewshot_ner.training.mlm import load_language_model, masked_losses
 
 MLM_ALONE = dict.fromkeys(("train_file", "validation_file", "test_file", "unlabeled_file"))
 
 
 @pytest.mark.parametrize("unit", MASKING_UNITS)
-def test_masking_takes_15_percent_in_whole_units(unit):
-    random = np.random.RandomState(0)
-    starts_word, is_text = np.arange(2000) % 2 == 0, np.arange(2000) < 1800
-    targets = choose_targets(starts_word, is_text, unit, 0.15, random)
-    assert targets.sum() == targets[is_text].sum() == 270
+def test_masking_takes_15_percent_in_whole_units_and_hides_as_bert_does(unit, encoder_dir):
+    tokenizer = AutoTokenizer.from_pretrained(encoder_dir)
+    starts_word, is_text = np.arange(8000) % 2 == 0, np.arange(8000) < 7200
+    ids, mask = np.where(is_text, 7, tokenizer.sep_token_id), Masker(tokenizer, unit, 0.15)
+    inputs, labels = mask(ids, starts_word, [0])
+    targets = labels != -100
+    assert targets.sum() == targets[is_text].sum() == pytest.approx(1080, rel=0.08)
     assert (targets[::2] == targets[1::2]).all() == (unit != "subword")
     mean_run = targets.sum() / (np.diff(targets, prepend=False) & targets).sum()
     assert (mean_run > 5) == (unit == "span")
-
-
-def test_targets_are_masked_replaced_or_kept_as_in_bert():
-    ids, targets = np.full(20_000, 7), np.arange(20_000) < 10_000
-    hidden = hide(ids, targets, 4, [9], np.random.RandomState(0))
-    assert [np.mean(hidden[targets] == id_) for id_ in (4, 9, 7)] == pytest.approx([0.8, 0.1, 0.1], abs=0.015)
-    assert (hidden[~targets] == 7).all()
+    assert [np.mean(inputs[targets] == id_) for id_ in (tokenizer.mask_token_id, 7)] == pytest.approx(
+        [0.8, 0.1], abs=0.04
+    )
+    assert (inputs[~targets] == ids[~targets]).all() and (labels[targets] == 7).all()
+    assert (mask(ids, starts_word, [0])[0] == inputs).all() and (mask(ids, starts_word, [1])[0] != inputs).any()
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert", "electra", "deberta-v2", "albert"])

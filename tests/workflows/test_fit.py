@@ -2,6 +2,7 @@ import copy
 import json
 import re
 import shlex
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,14 +10,15 @@ import pytest
 import torch
 from cue_corpus import KNOWN, rdaner, sentences
 from helpers import LABELLED, ROOT, TEXTS, assert_same_entities
+from scipy.special import expit, logit
 
 from hf_fewshot_ner import Example, NerPipeline, evaluate_tagger, fit, read_examples
 from hf_fewshot_ner.evaluation.reliability import Outcomes, fit_calibration, reliability
 from hf_fewshot_ner.evaluation.scoring import span_outcomes
-from hf_fewshot_ner.models.calibration import chances, logits, sigmoid
-from hf_fewshot_ner.rdaner.retyping import Retyper
+from hf_fewshot_ner.models.crf_calibration import chances
+from hf_fewshot_ner.self_training.retyping import Retyper
 from hf_fewshot_ner.training.mlm import load_language_model
-from hf_fewshot_ner.workflows import fit_stages
+from hf_fewshot_ner.workflows import fit_adapting, fit_tuning
 from hf_fewshot_ner.workflows.fit_evidence import Candidate, Evidence, Expectation
 
 
@@ -34,11 +36,11 @@ def stages_of(tagger):
 
 
 def with_rate(monkeypatch, rate):
-    settings = fit_stages.replace(fit_stages._FINE_TUNING, learning_rate=rate, head_learning_rate=rate, epochs=2)
-    monkeypatch.setattr(fit_stages, "_FINE_TUNING", settings)
+    settings = fit_tuning.replace(fit_tuning._ENCODER_TUNING, learning_rate=rate, head_learning_rate=rate, epochs=2)
+    monkeypatch.setattr(fit_tuning, "_ENCODER_TUNING", settings)
 
 
-def test_fine_tuning_is_kept_when_dev_shows_a_gain_and_the_base_is_unchanged(cues, monkeypatch, tmp_path):
+def test_a_stage_is_kept_when_dev_shows_a_gain_and_the_base_is_unchanged(cues, monkeypatch, tmp_path):
     with_rate(monkeypatch, 3e-3)
     before = copy.deepcopy(cues.base.model.state_dict())
     tagger = fit(cues.seed, dev=cues.dev, model=cues.base, output_dir=tmp_path)
@@ -59,15 +61,15 @@ def test_a_stage_that_does_harm_is_dropped(cues, monkeypatch):
 
 def test_every_stage_runs_on_held_out_parts_that_it_never_learns_from(cues, cue_dir, monkeypatch):
     with_rate(monkeypatch, 3e-3)
-    monkeypatch.setattr(fit_stages, "_LEAST_JUDGING_MENTIONS", 10)
-    monkeypatch.setattr(fit_stages, "_LEAST_MLM_WORDS", 100)
-    fine_tune, learned = fit_stages.fine_tune, []
+    monkeypatch.setattr(fit_tuning, "_LEAST_VALIDATION_MENTIONS", 10)
+    monkeypatch.setattr(fit_tuning, "_LEAST_MLM_WORDS", 100)
+    fine_tune, learned = fit_tuning.fine_tune, []
 
     def recording(accelerator, model, tokenizer, examples, *rest, **options):
         learned.append({example.text for example in examples})
         fine_tune(accelerator, model, tokenizer, examples, *rest, **options)
 
-    monkeypatch.setattr(fit_stages, "fine_tune", recording)
+    monkeypatch.setattr(fit_tuning, "fine_tune", recording)
     stages = stages_of(fit(cues.seed, unlabeled=cue_dir / "pool.txt", model=cues.base))
     assert [record.get("mentions") for record in stages.values()] == [80, 80, 16, 16, None]
     assert [len(texts & {example.text for example in cues.seed}) for texts in learned] == [64, 64, 80]
@@ -79,7 +81,7 @@ def test_few_labels_follow_the_usual_gain_and_many_overrule_it(count, usual, kep
     right = [{"start": 0, "end": 1, "entity_group": "X"}]
     best = Candidate(None, None, [], [right] * count)
     worse = Candidate(None, Expectation(usual, 0.02, ()), [], [right * bool(index % 10) for index in range(count)])
-    assert Evidence(dev[:1], dev).judge(worse, best)["kept"] is kept
+    assert Evidence(dev[:1], dev).verdict(worse, best)["kept"] is kept
 
 
 def test_with_no_time_there_is_still_a_tagger(cues, cue_dir):
@@ -111,11 +113,19 @@ def test_an_interruption_leaves_the_best_tagger_so_far(base, examples, tagger, m
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fit_stages.Stages, "fine_tune", interrupt)
-    assert_same_entities(fit(examples, model=base)(TEXTS), tagger(TEXTS), tolerance=1)
+    monkeypatch.setattr(fit_tuning, "tune", interrupt)
+    returned = fit(examples, model=base)
+    assert returned.model.context.equal(tagger.model.context) and list(stages_of(returned)) == ["adapt"]
     with pytest.raises(KeyboardInterrupt):
         fit(examples, model=base, output_dir=tmp_path)
-    assert_same_entities(NerPipeline.from_pretrained(tmp_path, device="cpu")(TEXTS), tagger(TEXTS), tolerance=1)
+    assert_same_entities(NerPipeline.from_pretrained(tmp_path, device="cpu")(TEXTS), returned(TEXTS))
+
+
+def test_bad_unlabelled_text_is_found_before_anything_is_saved(base, examples, tagger_dir, write, tmp_path):
+    folder = shutil.copytree(tagger_dir, tmp_path / "tagger")
+    with pytest.raises(ValueError, match="line 2"):
+        fit(examples[:2], unlabeled=write("a.jsonl", '{"text": "a"}\n{'), model=base, output_dir=folder)
+    assert (folder / "config.json").read_text() == (tagger_dir / "config.json").read_text()
 
 
 def test_a_linear_tagger_can_be_fitted(cue_dir, cues, tmp_path):
@@ -135,8 +145,8 @@ def test_retyping_mends_wrong_types_and_moves_no_span(cue_dir, tmp_path):
 
 def test_calibration_recovers_the_true_chances_and_with_no_spans_is_the_usual():
     random = np.random.RandomState(0)
-    scores = sigmoid(random.normal(3, 5, 20_000))
-    outcomes = Outcomes(scores, random.random_sample(len(scores)) < 0.8 * sigmoid(0.6 * logits(scores) - 1))
+    scores = expit(random.normal(3, 5, 20_000))
+    outcomes = Outcomes(scores, random.random_sample(len(scores)) < 0.8 * expit(0.6 * logit(scores) - 1))
     calibration = fit_calibration(outcomes, [1, 0, 0.95])
     assert calibration == pytest.approx([0.6, -1, 0.8], abs=0.07)
     mended = outcomes._replace(scores=chances(scores, calibration))
@@ -149,8 +159,8 @@ def test_fitted_scores_match_precision_and_adapting_again_forgets_the_calibratio
     texts, adapted = [example.text for example in cues.test], cues.base.adapt(cues.seed)
     raw, calibrated = (span_outcomes(cues.test, each(texts)) for each in (adapted, tagger))
     slope, bias, ceiling = tagger.model.config.score_calibration
-    assert calibrated.scores == pytest.approx(ceiling * sigmoid(slope * logits(raw.scores) + bias))
-    assert (slope, bias, ceiling) != pytest.approx(fit_stages.ADAPTED.calibration, abs=0.01)
+    assert calibrated.scores == pytest.approx(ceiling * expit(slope * logit(raw.scores) + bias))
+    assert (slope, bias, ceiling) != pytest.approx(fit_adapting.ADAPTED.calibration, abs=0.01)
     assert_same_entities(tagger.adapt(cues.seed)(texts), adapted(texts))
 
 
@@ -163,11 +173,11 @@ def test_the_command_saves_its_threshold_and_prints_its_stages(cli, labels_file,
     assert tagger.model.config.threshold == 0.4 and any(tagger(TEXTS))
 
 
-def test_the_tutorials_commands_run(cli, encoder_dir, write, tmp_path, monkeypatch):
+def test_the_tutorials_commands_run(cli, tiny_starter_dir, write, tmp_path, monkeypatch):
     pushed = []
-    monkeypatch.setattr("hf_fewshot_ner.models.checkpoints.create_repository", lambda *_, **__: None)
+    monkeypatch.setattr("hf_fewshot_ner.models.checkpoint_hub.create_repository", lambda *_, **__: None)
     monkeypatch.setattr("hf_fewshot_ner.models.pipeline_ner.push", lambda model, name, **_: pushed.append(name))
-    monkeypatch.setattr("hf_fewshot_ner.models.assembly.STARTER", encoder_dir)
+    monkeypatch.setattr("hf_fewshot_ner.models.checkpoint_assembly.STARTERS_FOLDER", tiny_starter_dir.parent)
     monkeypatch.chdir(tmp_path)
     lines = LABELLED.splitlines()
     write("labels.txt", "\n".join(lines[:4]))

@@ -50,3 +50,12 @@ def test_corrected_suggestions_are_never_replaced(cli, tagger_dir, write):
     assert "other work" in cli("suggest", tagger_dir, texts, "-o", output, code=1).err
     assert "nothing to suggest" in cli("suggest", tagger_dir, texts, "--exclude", texts, code=1).err
     assert output.read_text() == "corrected"
+
+
+def test_files_are_read_as_files_and_markup_is_excluded(tagger, write):
+    pool = write("pool.txt", "They moved to Oslo last spring.\nShe takes insulin for her asthma.")
+    test = write("test.txt", "They moved to [Oslo](City) last spring.")
+    chosen = suggest(tagger, [str(pool)], exclude=str(test))
+    assert [example.text for example in chosen] == ["She takes insulin for her asthma."]
+    with pytest.raises(ValueError, match=r"absent\.txt: no such file"):
+        suggest(tagger, ["absent.txt"])

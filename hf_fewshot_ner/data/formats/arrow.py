@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from ..options import ReadOptions
 from ..records import Record
 from ..report import Report, quote_all
+from ..source import Rows, Source
 from .layouts import read_values
 
 _DAMAGED = "the Parquet or Arrow data is damaged ({})."
@@ -19,22 +19,32 @@ def is_saved_dataset(folder: Path) -> bool:
     )
 
 
-def read_arrow(path: Path, options: ReadOptions, report: Report) -> Iterator[Record]:
-    for schema, rows in _chunks(path, report, rows_per_chunk=None):
+def is_arrow(source: Source) -> bool:
+    return source.path.is_dir() or source.path.suffix == ".arrow"
+
+
+def is_parquet(source: Source) -> bool:
+    return source.magic == b"PAR1" or source.path.suffix == ".parquet"
+
+
+def read(source: Source) -> Iterator[Record]:
+    for metadata, rows in _chunks(source.path, source.report, rows_per_chunk=None):
         try:
-            metadata = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
-        except ValueError as error:
-            raise report.refuse(_DAMAGED.format(error)) from error
-        features = metadata.get("info", {}).get("features", {})
-        yield from read_rows(rows, features, options, report)
+            features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features", {})
+        except (ValueError, AttributeError) as error:
+            raise source.report.refuse(_DAMAGED.format(error)) from error
+        yield from read_rows(rows, features, source.options, source.report)
 
 
-def stream_rows(path: Path, report: Report) -> Iterator[dict[str, Any]]:
-    return (row for _, rows in _chunks(path, report, rows_per_chunk=1024) for row in rows)
+def read_texts(source: Source) -> Rows:
+    rows = (row for _, rows in _chunks(source.path, source.report, rows_per_chunk=1024) for row in rows)
+    return ((f"row {number}", row) for number, row in enumerate(rows, start=1))
 
 
-def _chunks(path: Path, report: Report, *, rows_per_chunk: int | None) -> Iterator[tuple[Any, list[dict[str, Any]]]]:
-    """Yield the schema with some of the rows, or with None all of them."""
+def _chunks(
+    path: Path, report: Report, *, rows_per_chunk: int | None
+) -> Iterator[tuple[Mapping[bytes, bytes], list[object]]]:
+    """Yield the schema's metadata with some of the rows, or with None all of them."""
     import pyarrow
     import pyarrow.parquet
 
@@ -55,13 +65,13 @@ def _chunks(path: Path, report: Report, *, rows_per_chunk: int | None) -> Iterat
             file = pyarrow.parquet.ParquetFile(path)
             chunks = file.iter_batches(rows_per_chunk) if rows_per_chunk else [file.read()]
         for chunk in chunks:
-            yield chunk.schema, chunk.to_pylist()
+            yield chunk.schema.metadata or {}, chunk.to_pylist()
     except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
         raise report.refuse(_DAMAGED.format(error)) from error
 
 
 def read_rows(
-    rows: Iterable[Any], features: Mapping[str, Any], options: ReadOptions, report: Report
+    rows: Iterable[object], features: Mapping[str, object], options: ReadOptions, report: Report
 ) -> Iterator[Record]:
     """`features` is as `Features.to_dict` gives it. Its class labels name the integers, unless the options do."""
     features = {} if options.label_names else features
@@ -70,7 +80,7 @@ def read_rows(
     )
 
 
-def _named(value: Any, feature: Any) -> Any:
+def _named(value: object, feature: object) -> object:
     if not feature or not isinstance(feature, Mapping | list):
         return value
     if isinstance(value, list):

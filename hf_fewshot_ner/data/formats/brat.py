@@ -4,22 +4,37 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..options import ReadOptions
 from ..records import RawSpan, SpanRecord
 from ..report import Report, quote
-from ..textfile import read_text, split_lines
+from ..source import Source
+from ..textfile import read_text
 
-_TEXT_BOUND = re.compile(r"(T\S*)\s+(.+?) (-?\d+ -?\d+(?:;-?\d+ -?\d+)*)(?:\t(.*)| (.*))?")
+_TEXT_BOUND = re.compile(r"(T\S*)\s+(.+?) (-?\d{1,18} -?\d{1,18}(?:;-?\d{1,18} -?\d{1,18})*)(?:\t(.*)| (.*))?")
 _EVENT = re.compile(r"E\S*\s+[^\t]*?:(T\S*)")
 
 
-def read_brat(path: Path, options: ReadOptions, report: Report) -> Iterator[SpanRecord]:
+def recognises(source: Source) -> bool:
+    return source.path.suffix == ".ann"
+
+
+def annotations_of(path: Path) -> Path | None:
+    if path.suffix == ".txt" and path.with_suffix(".ann").is_file():
+        return path.with_suffix(".ann")
+    return None
+
+
+def companions(path: Path) -> list[Path]:
+    return [path.with_suffix(".txt")] if path.suffix == ".ann" else []
+
+
+def read(source: Source) -> Iterator[SpanRecord]:
+    path, options, report = source.path, source.options, source.report
     text_path = path.with_suffix(".txt")
     if not text_path.is_file():
         report.fault("", f"its text, {text_path.name}, is missing.")
         return
     text = read_text(text_path, options.encoding, Report(str(text_path)))
-    lines = split_lines(read_text(path, options.encoding, report))
+    lines = [line for _, line in source.numbered_lines()]
     triggers = {match[1] for line in lines if (match := _EVENT.match(line))}
     spans = []
     for number, line in enumerate(lines, start=1):
@@ -39,9 +54,8 @@ def read_brat(path: Path, options: ReadOptions, report: Report) -> Iterator[Span
             if len(fragments) > 1:
                 report.note("discontinuous spans joined from the first part to the last", place)
                 # The file quotes the parts alone. Where they are right, so is the whole; where not, the check fails.
-                if quoted and "".join(quoted.split()) == "".join(
-                    "".join(text[start:end] for start, end in fragments).split()
-                ):
+                parts = "".join(text[start:end] for start, end in fragments)
+                if quoted and "".join(quoted.split()) == "".join(parts.split()):
                     quoted = None
             spans.append(RawSpan(fragments[0][0], fragments[-1][1], match[2], quoted))
     yield SpanRecord("", text, spans)

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..report import Report
@@ -14,7 +15,7 @@ HEADER_ROWS = 30
 
 
 def find_header(lines: Sequence[str], is_header: Callable[[list[str]], bool]) -> tuple[int, str] | None:
-    """Return the index of the header line and its separator."""
+    """Return the index of the header line and its separator. `csv.Sniffer` fails on title rows and on JSON in cells."""
     for index, line in enumerate(lines[:HEADER_ROWS]):
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             if len(line) < 10_000 and is_header(split_line(line.rstrip("\r\n"), separator)):
@@ -23,7 +24,12 @@ def find_header(lines: Sequence[str], is_header: Callable[[list[str]], bool]) ->
 
 
 def likeliest_separator(lines: Sequence[str]) -> str:
-    return max(SEPARATORS, key=lambda separator: sum(separator in line for line in lines[:1000]))
+    """For a table with no header that is known. Quotation marks are left out, since there they are often words."""
+    sample = "\n".join(line.rstrip("\r\n")[:1000] for line in lines[:200] if line.strip())
+    try:
+        return csv.Sniffer().sniff(re.sub("[\"']", "", sample), "".join(SEPARATORS)).delimiter
+    except csv.Error:
+        return next((separator for separator in SEPARATORS if separator in sample), SEPARATORS[0])
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -1,146 +1,191 @@
 """JSON and JSON Lines: decode them, and find the list of records."""
 
 import json
+import logging
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
+from ...models.text_example import Example
+from ..json_text import json_line
+from ..records import Record
 from ..report import BadRecord, Report, quote_all
-from ..textfile import split_lines
-from . import fields
+from ..source import Rows, Source
+from . import fields, layouts
 
+logger = logging.getLogger(__name__)
+
+# What is read is written again by recursion, which deeper values would exhaust.
 MAX_NESTING = 100
-LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(\{\s*"|\[\s*["\[]|\]\s*$))')
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING} levels."
+_LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(\{\s*"|\[\s*["\[]|\]\s*$|"[^"\n]*"\s*,\s*[\[{]))')
 _SPLITS = ("train", "dev", "validation", "test")
+_RECORD_LISTS = ("annotations", "examples", "commonexamples", "data", "records")
 
 
-def json_values(text: str, report: Report, *, is_lines: bool) -> Iterator[tuple[str, Any]]:
-    """Yield each record with its place. Either kind of file is often saved under the other's suffix."""
-    lines = split_lines(text)
-    filled = [line.strip() for line in lines if line.strip()]
-    is_indented = bool(filled) and (filled[0] in ("[", "{", "[{") or filled[0].endswith(","))
-    starts_with_record = len(filled) > 1 and is_whole_value(filled[0])
-    if starts_with_record or (is_lines and not is_indented and not text.lstrip().startswith("[{")):
-        report.format = "JSON Lines"
-        yield from json_lines(lines, report)
-        return
-    report.format = "JSON"
-    for number, record in enumerate(
-        (record for value in _documents(text, report) for record in _records(value, report)), start=1
-    ):
-        yield f"record {number}", record
+def is_json(source: Source) -> bool:
+    return source.suffix == ".json" or (_looks_like_json(source) and source.sample[0].lstrip().startswith("["))
 
 
-def json_lines(lines: Iterable[str], report: Report) -> Iterator[tuple[str, Any]]:
-    for number, line in enumerate(lines, start=1):
-        if line.strip():
-            try:
-                yield f"line {number}", parse_line(line)
-            except BadRecord as error:
-                report.fault(f"line {number}", error)
+def is_json_lines(source: Source) -> bool:
+    return source.suffix in (".jsonl", ".ndjson") or _looks_like_json(source)
 
 
-def parse_line(line: str) -> Any:
+def _looks_like_json(source: Source) -> bool:
+    return bool(_LOOKS_LIKE_JSON.match("".join(source.head)))
+
+
+def read(source: Source) -> Iterator[Record]:
+    return layouts.read_values(values(source), source.options, source.report)
+
+
+def read_lines(source: Source) -> Iterator[Record]:
+    return layouts.read_values(line_values(source), source.options, source.report)
+
+
+def values(source: Source) -> Rows:
+    """Yield each record with its place. JSON Lines is often saved as .json."""
+    if _starts_with_a_line_of_several(source):
+        return _lines(source)
+    return _documents(source)
+
+
+def line_values(source: Source) -> Rows:
+    """The same, where the file should be JSON Lines, but may be one indented document."""
+    first = source.sample[0].strip() if source.sample else ""
+    is_document = first in ("[", "{") or first.startswith("[{") or first.endswith(",")
+    if is_document and not _starts_with_a_line_of_several(source):
+        return _documents(source)
+    return _lines(source)
+
+
+def write(examples: Iterable[Example]) -> Iterator[str]:
+    return (json_line(example.to_dict()) for example in examples)
+
+
+def write_for_doccano(examples: Sequence[Example]) -> Iterator[str]:
+    if any(example.labelled_types is not None or example.unlabelled for example in examples):
+        logger.warning("doccano cannot mark words or types as unlabelled. Our own JSON Lines can.")
+    return (json_line({"text": example.text, "label": example.entities}) for example in examples)
+
+
+def _starts_with_a_line_of_several(source: Source) -> bool:
     try:
-        value = _DECODER.decode(line)
-    except json.JSONDecodeError as error:
-        raise BadRecord(_describe(error)) from None
+        return len(source.sample) > 1 and _decode(source.sample[0], 0)[1] == len(source.sample[0])
+    except ValueError:
+        return False
+
+
+def _lines(source: Source) -> Rows:
+    source.report.format = "JSON Lines"
+    for number, line in source.numbered_lines():
+        if not line.strip():
+            continue
+        try:
+            value, end = _decode(line, 0)
+            if end < len(line):
+                raise json.JSONDecodeError("Extra data", line, end)
+        except ValueError as error:
+            source.report.fault(f"line {number}", _cause(error))
+        else:
+            yield f"line {number}", value
+
+
+def _documents(source: Source) -> Rows:
+    """jq and others write several values in a row."""
+    source.report.format = "JSON"
+    text = source.text()
+    records: list[object] = []
+    position = 0
+    while position < len(text) and not text.isspace():
+        try:
+            value, position = _decode(text, position)
+        except ValueError as error:
+            place = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise source.report.refuse(_cause(error), place) from None
+        records += _records(value, source.report)
+    return ((f"record {number}", record) for number, record in enumerate(records, start=1))
+
+
+def _decode(text: str, position: int) -> tuple[object, int]:
+    """Return the next value, and the position after it and any white space."""
+    try:
+        value, end = _DECODER.raw_decode(text, _after_space(text, position))
     except RecursionError:
         raise BadRecord(_TOO_DEEP) from None
-    except ValueError as error:
-        raise BadRecord(str(error)) from None
-    if line.count("[") + line.count("{") > MAX_NESTING:
-        _check_nesting(value)
-    return value
+    if text.count("[", position, end) + text.count("{", position, end) > MAX_NESTING:
+        _check_nesting(value, MAX_NESTING)
+    return value, _after_space(text, end)
 
 
-def is_whole_value(line: str) -> bool:
-    try:
-        parse_line(line)
-    except BadRecord:
-        return False
-    return True
+def _after_space(text: str, position: int) -> int:
+    following = _NOT_SPACE.search(text, position)
+    return following.start() if following else len(text)
 
 
-def _documents(text: str, report: Report) -> Iterator[Any]:
-    """Yield the file's top-level values; jq and others write several in a row."""
-    position = 0
-    while following := _NOT_SPACE.search(text, position):
-        try:
-            value, position = _DECODER.raw_decode(text, following.start())
-            _check_nesting(value)
-        except json.JSONDecodeError as error:
-            raise report.refuse(_describe(error), f"line {error.lineno}") from None
-        except RecursionError:
-            raise report.refuse(_TOO_DEEP) from None
-        except ValueError as error:
-            raise report.refuse(str(error)) from None
-        yield value
+def _cause(error: ValueError) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return str(error)
+    cause = f"not valid JSON at column {error.colno} ({error.msg.removesuffix(' at').removesuffix(' starting')})."
+    if error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip()):
+        return f"{cause} It looks cut off."
+    return cause
 
 
-def _describe(error: json.JSONDecodeError) -> str:
-    is_cut_off = error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip())
-    return (
-        f"not valid JSON at column {error.colno} ({error.msg.removesuffix(' at').removesuffix(' starting')})."
-        + " It looks cut off." * is_cut_off
-    )
+def _check_nesting(value: object, levels: int) -> None:
+    if isinstance(value, dict | list):
+        if not levels:
+            raise BadRecord(_TOO_DEEP)
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_nesting(item, levels - 1)
 
 
-def _check_nesting(value: Any) -> None:
-    level = [value]
-    for _ in range(MAX_NESTING + 1):
-        containers = [
-            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
-        ]
-        if not containers:
-            return
-        level = [child for container in containers for child in container]
-    raise BadRecord(_TOO_DEEP)
-
-
-def _records(value: Any, report: Report) -> list[Any]:
+def _records(value: object, report: Report) -> list[object]:
+    """Find the records in a document: it may be one, list them, hold them under a key, or hold them as columns."""
     if isinstance(value, list):
-        return [value] if len(value) == 2 and isinstance(value[0], str) and not isinstance(value[1], str) else value
-    if (
-        not isinstance(value, dict)
-        or "paragraphs" in value
-        or "support" in value
-        or isinstance(value.get("data"), dict)
-    ):
+        is_one_pair = len(value) == 2 and isinstance(value[0], str) and not isinstance(value[1], str)
+        return [value] if is_one_pair else value
+    if not isinstance(value, dict) or layouts.is_whole_record(value):
         return [value]
     words = fields.first(value, (*fields.WORDS, *fields.TEXT[:-1]))
-    is_columns = isinstance(words, list) and all(
-        isinstance(column, list) and len(column) == len(words) for column in value.values()
-    )
-    if (
-        is_columns
-        and any(isinstance(item, list) for column in value.values() for item in column)
-        and not fields.find(value, ("tokenizedtext",))
-    ):
+    if _holds_columns(value, words):
         return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     if words is not None:
         return [value]
-    lists = [
-        name
+    return _records_under_keys(value, report)
+
+
+def _holds_columns(value: dict[str, object], words: object) -> bool:
+    columns = [column for column in value.values() if isinstance(column, list)]
+    if not isinstance(words, list) or len(columns) < len(value) or fields.find(value, ("tokenizedtext",)):
+        return False
+    has_lists = any(isinstance(item, list) for column in columns for item in column)
+    return has_lists and all(len(column) == len(words) for column in columns)
+
+
+def _records_under_keys(value: dict[str, object], report: Report) -> list[object]:
+    lists = {
+        name: item
         for name, item in value.items()
         if isinstance(item, list) and any(isinstance(part, dict | list) for part in item)
-    ]
-    lists = (
-        lists
-        if set(lists) & set(_SPLITS)
-        else fields.find(lists, ("annotations", "examples", "data", "records")) or lists
-    )
-    if len(lists) > 1:
+    }
+    if not lists:
+        if value and all(isinstance(item, dict) for item in value.values()):
+            return [record for item in value.values() for record in _records(item, report)]
+        return [value]
+    if all(layouts.is_snips_utterance(item[0]) for item in lists.values()):  # one list for each intent
+        return [utterance for item in lists.values() for utterance in item]
+    names = list(lists)
+    if lists.keys().isdisjoint(_SPLITS):
+        names = fields.find(lists, _RECORD_LISTS) or names
+    if len(names) > 1:
         raise report.refuse(
-            f"it holds several lists of records ({quote_all(lists)}). Save the one to read as its own file."
+            f"it holds several lists of records ({quote_all(names)}). Save the one to read as its own file."
         )
-    if not lists and value and all(isinstance(item, dict) for item in value.values()):
-        return [record for item in value.values() for record in _records(item, report)]
-    return value[lists[0]] if lists else [value]
+    return lists[names[0]]
 
 
-def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """`json` would silently keep the last."""
     record = dict(pairs)
     if len(record) < len(pairs) and (lost := [name for name, value in pairs if record[name] != value]):
         raise BadRecord(f"the field {quote_all(lost[:1])} occurs twice in one object, with different values.")

@@ -1,27 +1,34 @@
 """Label Studio's full JSON export, and its pre-annotations."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeGuard
+from xml.sax.saxutils import quoteattr
 
+from ...models.text_example import Example
+from ..json_text import to_json
 from ..options import ReadOptions
 from ..records import SpanRecord
 from ..report import BadRecord, Report, quote_all
 from . import fields
+from .entities import parse_entities
+from .fields import Fields
+
+logger = logging.getLogger(__name__)
 
 _LABELS = ("labels", "hypertextlabels")
 
 
-def is_task(value: Any) -> bool:
+def is_task(value: object) -> TypeGuard[Fields]:
     return isinstance(value, Mapping) and isinstance(value.get("data"), Mapping)
 
 
 def read_task(
-    place: str, task: Mapping[str, Any], options: ReadOptions, report: Report, *, use_predictions: bool
+    place: str, task: Fields, options: ReadOptions, report: Report, *, use_predictions: bool
 ) -> Iterator[SpanRecord]:
     """Predictions are read only from a file that has no annotations at all."""
-    versions = _objects(
-        task.get("predictions") if use_predictions else task.get("annotations") or task.get("completions")
-    )
+    listed = task.get("predictions") if use_predictions else task.get("annotations") or task.get("completions")
+    versions = fields.objects(listed, "a Label Studio task's annotations")
     finished = [version for version in versions if not version.get("was_cancelled") and not version.get("skipped")]
     if not finished:
         report.note(f"records left out as {'cancelled' if versions else 'not yet labelled'}", place)
@@ -35,27 +42,28 @@ def read_task(
         key=lambda version: (bool(version.get("ground_truth")), str(version.get("updated_at") or "")),
     )
     spans, targets = [], set()
-    for result in _objects(chosen.get("result")):
-        value: Any = result.get("value")
+    for result in fields.objects(chosen.get("result"), "a Label Studio annotation's result"):
+        value = result.get("value")
         is_entity = isinstance(value, Mapping) and (result.get("type") == "labels" or bool(fields.find(value, _LABELS)))
-        if not is_entity or options.label_column not in (None, result.get("from_name")):
+        if (
+            not isinstance(value, Mapping)
+            or not is_entity
+            or options.label_column not in (None, result.get("from_name"))
+        ):
             report.note("relations, choices and comments skipped")
             continue
         # Label Studio keeps the score on a span that a person has since corrected, but changes its origin.
         has_score = result.get("score", value.get("score")) is not None
         is_predicted = use_predictions or (has_score and result.get("origin") != "prediction-changed")
-        spans += [span._replace(is_predicted=is_predicted) for span in fields.parse_spans([value])]
+        spans += [span._replace(is_predicted=is_predicted) for span in parse_entities([value], "").spans]
         targets.add(str(result.get("to_name")))
-    yield SpanRecord(place, task_text(task["data"], targets, options), spans)
+    yield SpanRecord(place, task_text(task, targets, options), spans)
 
 
-def _objects(values: Any) -> list[Mapping[str, Any]]:
-    if values is not None and not (isinstance(values, list) and all(isinstance(value, Mapping) for value in values)):
-        raise BadRecord("a Label Studio task's annotations and results should be lists of objects.")
-    return values or []
-
-
-def task_text(data: Mapping[str, Any], targets: set[str], options: ReadOptions) -> str:
+def task_text(task: Fields, targets: set[str], options: ReadOptions) -> str:
+    """`targets` are the fields that the task's labels point to."""
+    data = task["data"]
+    assert isinstance(data, Mapping)
     strings = [name for name, value in data.items() if isinstance(value, str)]
     if options.text_column:
         names = [name for name in strings if name == options.text_column]
@@ -66,3 +74,25 @@ def task_text(data: Mapping[str, Any], targets: set[str], options: ReadOptions) 
             f"cannot tell which of the data fields {quote_all(data)} is the text. Name it with --text-column."
         )
     return data[names[0]]
+
+
+def write(examples: Sequence[Example]) -> Iterator[str]:
+    """Tasks whose spans are predictions, for a person to accept or correct."""
+    if any(example.labelled_types is not None or example.unlabelled for example in examples):
+        logger.warning("Label Studio cannot mark words or types as unlabelled. JSON Lines can.")
+    yield "["
+    for index, example in enumerate(examples):
+        results = []
+        for number, (start, end, name) in enumerate(example.entities):
+            value = {"start": start, "end": end, "text": example.text[start:end], "labels": [name]}
+            result = {"id": f"span{number}", "from_name": "label", "to_name": "text", "type": "labels", "value": value}
+            results.append(result)
+        task = {"data": {"text": example.text}, "predictions": [{"model_version": "hf_fewshot_ner", "result": results}]}
+        yield "," * bool(index) + "\n" + to_json(task)
+    yield "\n]\n"
+
+
+def labelling_config(types: Sequence[str]) -> str:
+    labels = [f"    <Label value={quoteattr(name)}/>" for name in types]
+    text = '  <Text name="text" value="$text"/>'
+    return "\n".join(["<View>", '  <Labels name="label" toName="text">', *labels, "  </Labels>", text, "</View>\n"])

@@ -1,16 +1,15 @@
 """Tables with a header: one row per word, per text or per mention."""
 
-import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from ..options import ReadOptions
 from ..records import Record, TaggedRecord
 from ..report import BadRecord, Report, quote
+from ..source import Rows, Source
 from ..tag_schemes import looks_like_tag
-from . import delimited, fields
+from . import conll, delimited, fields, markup
 from .conll import Row, read_columns
 from .layouts import read_values
 
@@ -26,6 +25,7 @@ _SENTENCE_IDS = (
     "sent",
 )
 _DOCUMENT_IDS = ("documentid", "docid", "doc", "document", "id")
+_MENTION_COLUMNS = ("entity", "mention", "entitytext", "entityname", "spantext")
 _LABELS = (*fields.TAGS, *fields.SPANS, *fields.TYPE)
 
 
@@ -33,16 +33,64 @@ def is_header(cells: list[str], options: ReadOptions) -> bool:
     return all(_columns(cells, options))
 
 
-def read_delimited(text: str, options: ReadOptions, report: Report) -> Iterator[Record]:
-    lines = list(io.StringIO(text, newline=""))
+def recognises(source: Source) -> bool:
+    options = source.options
+    if source.suffix == ".csv":
+        return True
+    if not source.is_labelled:
+        return (source.suffix == ".tsv" or bool(options.text_column)) and not conll.recognises(source)
+    header = delimited.find_header(source.head, lambda cells: is_header(cells, options))
+    if header:
+        # In IO tags "text<tab>Label" can be data. A header has no tagged word above it.
+        above = [line.split() for line in source.head[: header[0]] if line.strip()]
+        if not any(looks_like_tag(cells[-1], options) for cells in above):
+            return True
+    if source.suffix == ".tsv" and markup.MARKUP.search("".join(source.head)):
+        return not conll.has_columns(source)
+    separator = delimited.likeliest_separator(source.sample)
+    has_one_cell = all(len(line.split()) == 1 for line in source.sample[:5])
+    return conll.tagged_share(source, separator) >= 0.3 > conll.tagged_share(source, None) and has_one_cell
+
+
+def read_texts(source: Source) -> Rows:
+    head, column = source.head, source.options.text_column
+    found = delimited.find_header(head, lambda cells: fields.text_field(cells, column) is not None)
+    if found is None:
+        first = source.sample[0].strip() if source.sample else ""
+        names = delimited.split_line(first, delimited.likeliest_separator(head))
+        raise source.report.refuse(fields.no_text_cause(names, column), "line 1")
+    index, separator = found
+    if any(line.strip() for line in head[:index]):
+        source.report.note("lines above the header skipped", f"up to line {index}")
+    lines = itertools.islice(source.lines(), index, None)
+    rows = delimited.quoted_rows(lines, separator, index + 1, source.report, padded=f"{separator} " in head[index])
+    return named_rows(rows, "line", source.report)
+
+
+def named_rows(rows: Iterator[Row], unit: str, report: Report) -> Rows:
+    """Give each row its cells under the names in the first."""
+    number, header = next(rows)
+    header = [name.strip() for name in header]
+    if doubled := [name for name in header if name and header.count(name) > 1]:
+        raise report.refuse(f"two columns are named {quote(doubled[0])}. Rename one.", f"{unit} {number}")
+    for number, cells in rows:
+        try:
+            if any(cell.strip() for cell in cells):
+                yield f"{unit} {number}", _as_record(header, cells)
+        except BadRecord as error:
+            report.fault(f"{unit} {number}", error)
+
+
+def read(source: Source) -> Iterator[Record]:
+    options, report = source.options, source.report
+    lines = list(source.lines())
+
+    def names_only_the_text(cells: list[str]) -> bool:
+        """Label Studio names its label column after the user's config, and typed markup needs none."""
+        return bool(fields.find(cells, fields.TEXT[:2])) and not any(looks_like_tag(cell, options) for cell in cells)
+
     found = delimited.find_header(lines, lambda cells: is_header(cells, options))
-    # Label Studio names its label column after the user's config, and typed markup needs none.
-    found = found or delimited.find_header(
-        lines,
-        lambda cells: (
-            bool(fields.find(cells, fields.TEXT[:2])) and not any(looks_like_tag(cell, options) for cell in cells)
-        ),
-    )
+    found = found or delimited.find_header(lines, names_only_the_text)
     if found is None:
         yield from read_without_header(
             delimited.rows_by_line(lines, delimited.likeliest_separator(lines), 1), options, report, "line"
@@ -85,19 +133,24 @@ def read_table(rows: Sequence[Row], options: ReadOptions, report: Report, unit: 
     if _has_word_rows(rows, options):
         return _word_rows(header, table, options, report, unit)
     records = _text_rows(header, table, options, report, unit)
-    if fields.find(header, fields.START) and fields.find(header, fields.END):
+    if _has_mention_rows(header):
         records = _merge_mention_rows(records, _columns(header, options)[0], options)
-        options = ReadOptions(label_names=options.label_names)
+        options = ReadOptions(label_names=options.label_names, span_end=options.span_end)
     return read_values(records, options, report)
+
+
+def _has_mention_rows(header: list[str]) -> bool:
+    """Whether each row is one mention: by its offsets, or by its string beside the text that it is in."""
+    if fields.find(header, fields.START) and fields.find(header, fields.END):
+        return True
+    has_string = fields.find(header, _MENTION_COLUMNS) and fields.find(header, fields.TYPE[:-1])
+    return bool(has_string and fields.find(header, fields.TEXT))
 
 
 def _columns(header: list[str], options: ReadOptions) -> tuple[str | None, str | None]:
     """Return the names of the text or word column, and of the label column."""
-    default_text = (
-        fields.TEXT
-        if fields.find(header, fields.START) and fields.find(header, fields.TEXT)
-        else (*fields.WORDS, *fields.TEXT)
-    )
+    has_text_and_offsets = fields.find(header, fields.START) and fields.find(header, fields.TEXT)
+    default_text = fields.TEXT if has_text_and_offsets else (*fields.WORDS, *fields.TEXT)
     text = fields.find(header, [fields.normalize(options.text_column)] if options.text_column else default_text)
     labels = fields.find(header, [fields.normalize(options.label_column)] if options.label_column else _LABELS)
     return next(iter(text), None), next(iter(labels), None)
@@ -106,13 +159,12 @@ def _columns(header: list[str], options: ReadOptions) -> tuple[str | None, str |
 def _has_word_rows(rows: Sequence[Row], options: ReadOptions) -> bool:
     header = rows[0][1]
     text, labels = _columns(header, options)
-    if text is None or labels is None or (fields.find(header, fields.START) and fields.find([text], fields.TEXT)):
+    if text is None or labels is None or (_has_mention_rows(header) and fields.find([text], fields.TEXT)):
         return False
     word, tag = header.index(text), header.index(labels)
     filled = [cells for _, cells in rows[1:1000] if len(cells) > max(word, tag) and cells[word].strip()]
-    return 2 * sum(
-        " " not in cells[word].strip() and not cells[tag].lstrip().startswith("[") for cells in filled
-    ) > len(filled)
+    one_word = [cells for cells in filled if " " not in cells[word].strip() and not cells[tag].lstrip().startswith("[")]
+    return 2 * len(one_word) > len(filled)
 
 
 def _without_empty_tail(cells: list[str]) -> list[str]:
@@ -121,7 +173,7 @@ def _without_empty_tail(cells: list[str]) -> list[str]:
     return cells
 
 
-def as_record(header: list[str], cells: list[str]) -> dict[str, str]:
+def _as_record(header: list[str], cells: list[str]) -> dict[str, str]:
     if len(_without_empty_tail(cells)) > len(_without_empty_tail(header)):
         raise BadRecord(
             f"the row has {len(cells)} cells and the header has {len(header)}. "
@@ -134,6 +186,7 @@ def _word_rows(
     header: list[str], rows: Sequence[Row], options: ReadOptions, report: Report, unit: str
 ) -> Iterator[TaggedRecord]:
     word_column, tag_column = map(str, _columns(header, options))
+    rows = _without_comments(rows, len(header), report)
     id_columns = _id_columns(header, rows, word_column)
     positions = [header.index(name) for name in id_columns]
     has_ids = any(cell for _, cells in rows for index, cell in enumerate(cells) if index in positions)
@@ -156,7 +209,7 @@ def _word_rows(
         if is_blank:
             continue
         try:
-            as_record(header, cells)
+            _as_record(header, cells)
             if not row.get(word_column) or not row.get(tag_column):
                 raise BadRecord(
                     f"{quote(row[word_column])} has no tag." if row.get(word_column) else "the word is missing."
@@ -169,6 +222,16 @@ def _word_rows(
             words.append(row[word_column])
             tags.append(row[tag_column])
             numbers.append(number)
+
+
+def _without_comments(rows: Sequence[Row], width: int, report: Report) -> list[Row]:
+    kept = []
+    for number, cells in rows:
+        if len(cells) == 1 < width and cells[0].startswith("# "):
+            report.note("comment lines skipped")
+        else:
+            kept.append((number, cells))
+    return kept
 
 
 def _id_columns(header: list[str], rows: Sequence[Row], word_column: str) -> list[str]:
@@ -187,46 +250,49 @@ def _id_columns(header: list[str], rows: Sequence[Row], word_column: str) -> lis
 
 def _text_rows(
     header: list[str], rows: Sequence[Row], options: ReadOptions, report: Report, unit: str
-) -> Iterator[tuple[str, Any]]:
+) -> Iterator[tuple[str, dict[str, object]]]:
     text_column, label_column = _columns(header, options)
-    holds_words = bool(fields.find([text_column], fields.WORDS))
     for number, cells in rows:
         if not any(cell.strip() for cell in cells):
             continue
         try:
-            record: dict[str, Any] = as_record(header, cells)
+            row = _as_record(header, cells)
             # With one row per mention, an empty text means the one above.
-            if not (record[str(text_column)] or record.get(str(label_column)) or fields.find(header, fields.START)):
+            if row.get(str(text_column)) or row.get(str(label_column)) or _has_mention_rows(header):
+                yield f"{unit} {number}", _decoded(row, str(text_column), str(label_column))
+            else:
                 report.note("rows with no text and no labels skipped", f"{unit} {number}")
-                continue
-            for name, cell in record.items():
-                if (
-                    name == label_column
-                    or (name == text_column and holds_words)
-                    or (name != text_column and re.match(r"\s*\[\s*[\[{(]", cell))
-                ):
-                    record[name] = fields.decode_cell(cell)
-            if holds_words and isinstance(record[str(text_column)], str):
-                record |= {
-                    str(name): record[str(name)].split()
-                    for name in (text_column, label_column)
-                    if isinstance(record.get(str(name)), str)
-                }
-            yield f"{unit} {number}", record
         except BadRecord as error:
             report.fault(f"{unit} {number}", error)
 
 
+def _decoded(row: dict[str, str], text_column: str, label_column: str) -> dict[str, object]:
+    """Turn the cells that hold lists into lists."""
+    holds_words = bool(fields.find([text_column], fields.WORDS))
+    record: dict[str, object] = dict(row)
+    for name, cell in row.items():
+        is_list = holds_words if name == text_column else name == label_column or re.match(r"\s*\[\s*[\[{(]", cell)
+        if is_list:
+            record[name] = fields.decode_cell(cell)
+    if holds_words and isinstance(record[text_column], str):
+        for name in (text_column, label_column):
+            if isinstance(record.get(name), str):
+                record[name] = row[name].split()
+    return record
+
+
 def _merge_mention_rows(
-    records: Iterable[tuple[str, Any]], text_column: str | None, options: ReadOptions
-) -> Iterator[tuple[str, Any]]:
-    merged: dict[str, tuple[str, dict[str, Any]]] = {}
+    rows: Iterable[tuple[str, dict[str, object]]], text_column: str | None, options: ReadOptions
+) -> Iterator[tuple[str, dict[str, object]]]:
+    places: dict[str, str] = {}
+    entities: dict[str, list[dict[str, object]]] = {}
     text = ""
-    for place, row in records:
-        text = row.pop(text_column) or text
-        entities = merged.setdefault(text, (place, {"text": text, "entities": []}))[1]["entities"]
+    for place, row in rows:
+        text = str(row.pop(str(text_column), "")) or text
+        places.setdefault(text, place)
+        own = entities.setdefault(text, [])
         if options.label_column:
-            row["entity_group"] = fields.first(row, [fields.normalize(options.label_column)])
+            row["entity_group"] = fields.chosen(row, options.label_column)
         if any(fields.first(row, names) for names in (fields.START, fields.END, fields.TYPE)):
-            entities.append({name: cell for name, cell in row.items() if cell != ""})
-    return iter(merged.values())
+            own.append({name: cell for name, cell in row.items() if cell != ""})
+    return ((place, {"text": text, "entities": entities[text]}) for text, place in places.items())

@@ -1,0 +1,36 @@
+"""Take a tagged document apart for display, with its text made safe to show."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from ..models.text_example import TaggedEntity
+from .corpus import Document
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CAPTION_LABELS = {"source": "", "line": "line ", "id": "id "}
+
+
+def printable(text: str) -> str:
+    """Show control characters as escapes, so that a user's text cannot drive the terminal."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def segments(document: Document) -> Iterator[tuple[str, TaggedEntity | None]]:
+    """Yield the printable text piece by piece, each with its entity or None."""
+
+    def piece(start: int, end: int | None) -> str:
+        return printable(document["text"][start:end].replace("\r\n", "\n"))
+
+    done = 0
+    for entity in document["entities"]:
+        yield piece(done, entity["start"]), None
+        yield piece(entity["start"], entity["end"]), entity
+        done = entity["end"]
+    yield piece(done, None), None
+
+
+def caption(document: Mapping[str, object]) -> str:
+    """Say which document this is, where it knows."""
+    return printable(
+        ", ".join(f"{label}{document[name]}" for name, label in _CAPTION_LABELS.items() if name in document)
+    )

@@ -1,0 +1,1 @@
+"""Let a tagger label raw text, and learn from those labels. RDANER and `fit` both do."""

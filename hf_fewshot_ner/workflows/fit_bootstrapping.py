@@ -1,0 +1,111 @@
+"""The stage of `fit` in which the tagger labels the raw text, and the context is fitted again with those labels."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+from ..models.pipeline_ner import NerPipeline
+from ..models.text_example import Example, entity_types
+from ..self_training.retyping import Retyper
+from ..self_training.rounds import Round, self_train
+from ..self_training.weak_labels import guess_labels
+from .fit_evidence import Candidate, Expectation
+from .fit_workbench import Skipped, Workbench, count_words, first_words
+
+logger = logging.getLogger(__name__)
+
+# These were measured on dev files.
+RETYPED = Expectation(0.03, 0.025, (0.5, -0.4, 0.94))
+SELF_TRAINED = Expectation(0.0, 0.015, RETYPED.calibration)
+# Doubt about `O` is what costs recall. An entity's own probability is split among the types, so less is asked of it.
+_WORD_THRESHOLD = 0.85
+_SPAN_THRESHOLD = 0.3
+_GOLD_SHARE = 0.15
+_STUDENT_STEPS = 20
+
+_MOST_POOL_WORDS = 40_000
+_LEAST_POOL_SENTENCES = 20
+_SENTENCES_PER_READ = 32
+_READING_SHARE = 0.4
+
+
+@dataclass
+class _ContextLearner:
+    bench: Workbench
+    gold: list[Example]
+    pool: list[Example]
+    retyper: Retyper | None
+
+    def label(self, teacher: NerPipeline, number: int, threshold: float) -> list[Example]:
+        weak = _weak_labels(teacher, self.pool, threshold)
+        return self.retyper(teacher, self.gold, weak) if self.retyper else weak
+
+    def learn(self, weak: list[Example], number: int, threshold: float) -> NerPipeline:
+        repeats = max(2, round(_GOLD_SHARE * len(weak) / max(len(self.gold), 1)))
+        return self.bench.adapt(self.gold * repeats + weak, steps=_STUDENT_STEPS)
+
+    def score(self, tagger: NerPipeline) -> None:
+        """`fit` validates the stage as a whole."""
+
+
+def bootstrap(bench: Workbench, teacher: Candidate) -> Candidate:
+    _require_pool(bench)
+    retyper = _retyper(bench, teacher.tagger)
+    pool = _read_pool(bench, teacher.tagger, retyper)
+
+    def taught_by(tagger: NerPipeline, gold: list[Example]) -> Round[NerPipeline]:
+        learner = _ContextLearner(bench, gold, pool, retyper)
+        return self_train(learner, tagger, thresholds=[_WORD_THRESHOLD], max_rounds=1).best
+
+    started = time.monotonic()
+    student = taught_by(teacher.tagger, bench.task.training_sentences())
+    seconds = time.monotonic() - started
+    if not student.number:
+        raise Skipped("no entity was found in the text")
+    candidate = Candidate(student.tagger, RETYPED if retyper else SELF_TRAINED)
+    for trial, tagger in zip(bench.evidence.trials, teacher.trial_taggers, strict=False):
+        if not bench.evidence.has_dev:
+            if bench.seconds_left < 2 * seconds:
+                break
+            student = taught_by(tagger, trial.train)
+        bench.weak = bench.weak or student.weak
+        candidate.add_trial(student.tagger, trial)
+    return candidate
+
+
+def _require_pool(bench: Workbench) -> None:
+    if not bench.pool:
+        raise Skipped("no unlabelled text")
+    if len(bench.pool) < _LEAST_POOL_SENTENCES:
+        raise Skipped("too little unlabelled text")
+    if not bench.base.model.head.scales_to_many_examples:
+        raise Skipped("this head cannot learn from so many sentences")
+    if bench.seconds_left < 10 * bench.seconds_per_word * count_words(bench.pool[:_LEAST_POOL_SENTENCES]):
+        raise Skipped("no time")
+
+
+def _weak_labels(tagger: NerPipeline, sentences: list[Example], threshold: float) -> list[Example]:
+    return [guess.labelled("unlabelled", threshold, _SPAN_THRESHOLD) for guess in guess_labels(tagger, sentences)]
+
+
+def _retyper(bench: Workbench, tagger: NerPipeline) -> Retyper | None:
+    if len(tagger.entity_types) < 2 or not (loaded := bench.language_model()):
+        return None
+    return Retyper(loaded.model, tagger, tagger.entity_types)
+
+
+def _read_pool(bench: Workbench, tagger: NerPipeline, retyper: Retyper | None) -> list[Example]:
+    """Run the encoders, which is most of the work, over as much of the pool as time and memory allow."""
+    wanted = first_words(bench.pool, _MOST_POOL_WORDS)
+    stop = time.monotonic() + _READING_SHARE * bench.seconds_left
+    if retyper and entity_types(bench.task.sentences):
+        retyper.describe(tagger, bench.task.sentences)
+    read: list[Example] = []
+    while len(read) < len(wanted) and (not read or time.monotonic() < stop):
+        part = wanted[len(read) :][: max(_SENTENCES_PER_READ, len(read) // 4)]
+        weak = _weak_labels(tagger, part, _WORD_THRESHOLD)
+        if retyper and entity_types(weak):
+            retyper.describe(tagger, weak)
+        read += part
+    logger.info("Bootstrapping on %d of %d unlabelled sentences.", len(read), len(bench.pool))
+    return read
