@@ -6,7 +6,8 @@ from setuptools import find_packages, setup
 ROOT = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / "hf_fewshot_ner" / "__init__.py").read_text("utf-8"))[0]
 ONNX = ["onnx>=1.24,<2", "onnxruntime>=1.32,<2", "onnxscript>=0.7,<1"]
-TESTS = ["hypothesis", "pytest", "pytest-xdist", "pytorch-crf"]
+WEB = ["fastapi>=0.115,<1", "uvicorn>=0.30,<1"]
+TESTS = ["hypothesis", "playwright", "pytest", "pytest-xdist", "pytorch-crf"]
 CHECKS = ["import-linter", "mypy", "ruff", "types-PyYAML", "types-tabulate"]
 DOCS = ["mkdocs>=1.6,<2", "mkdocstrings-python>=2,<3"]
 PLOTS = ["matplotlib>=3.8,<4"]
@@ -20,8 +21,12 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0",
     python_requires=">=3.11",
-    packages=find_packages(include=["hf_fewshot_ner*"]),
-    package_data={"hf_fewshot_ner": ["py.typed", "starters/*/*", "web/templates/*", "data/sample.txt"]},
+    packages=[*find_packages(include=["hf_fewshot_ner*"]), "hf_fewshot_ner.configs"],
+    package_dir={"hf_fewshot_ner.configs": "recipes/configs"},
+    package_data={
+        "hf_fewshot_ner": ["py.typed", "starters/*/*", "web/templates/*", "web/static/*", "data/sample.txt"],
+        "hf_fewshot_ner.configs": ["*.yaml", "*/*.yaml"],
+    },
     entry_points={
         "console_scripts": ["hf-fewshot-ner = hf_fewshot_ner.cli.main:main"],
         "spacy_factories": ["hf_fewshot_ner = hf_fewshot_ner.backends.spacy_component:make_component"],
@@ -55,6 +60,7 @@ setup(
         "onnx": ONNX,
         "plots": PLOTS,
         "spacy": SPACY,
-        "dev": [*ONNX, *PLOTS, *SPACY, *TESTS, *CHECKS, *DOCS],
+        "web": WEB,
+        "dev": [*ONNX, *PLOTS, *SPACY, *WEB, *TESTS, *CHECKS, *DOCS],
     },
 )

@@ -10,10 +10,10 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from hf_fewshot_ner import Example
 from hf_fewshot_ner.data.episodes.sampler import Episode
+from hf_fewshot_ner.models.encoder_spelling import CHAR_PADDING
 from hf_fewshot_ner.models.forwarded import Forwarded
 from hf_fewshot_ner.models.head_batches import label_ids
 from hf_fewshot_ner.models.text_tags import tag_names, tags_to_spans
-from hf_fewshot_ner.models.tokenization_char_gru import CHAR_PADDING
 
 
 class PlainFewner:

@@ -12,7 +12,7 @@ from plain_fewner import PlainFewner
 from hf_fewshot_ner import read_examples
 from hf_fewshot_ner.data.episodes.sampler import EpisodeSampler
 from hf_fewshot_ner.models.checkpoint_assembly import load_checkpoint
-from hf_fewshot_ner.models.text_sentences import labelled_sentences
+from hf_fewshot_ner.models.text_sentences import corpus_sentences
 from hf_fewshot_ner.training.episode_features import EpisodeEncoder
 from hf_fewshot_ner.training.episode_scoring import count_spans
 from hf_fewshot_ner.training.method import Fewner
@@ -24,7 +24,7 @@ _MIN_AGREEMENT = 0.99
 
 @functools.cache
 def _sampler(file: Path, other_entities: str) -> EpisodeSampler:
-    return EpisodeSampler(labelled_sentences(read_examples(file)), other_entities=other_entities, name="test")
+    return EpisodeSampler(corpus_sentences(read_examples(file)), other_entities=other_entities, name="test")
 
 
 def measure_meta_step(checkpoint: Path, file: Path, device: str, rounds: int = 15) -> Cell:

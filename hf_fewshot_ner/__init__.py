@@ -17,11 +17,18 @@ _MODULES = {
     "NerMetric": "evaluation.metric",
     "NerPipeline": "models.pipeline_ner",
     "OnnxNerPipeline": "backends.onnx_pipeline",
+    "ReadOptions": "data.options",
+    "Scores": "evaluation.scoring",
+    "TaggedEntity": "models.text_example",
+    "Tasks": "training.episode_features",
     "cross_validate": "evaluation.cross_validation",
+    "distill": "workflows.distilling",
     "evaluate_tagger": "evaluation.scoring",
     "export_onnx": "backends.onnx_export",
     "fit": "workflows.fitting",
+    "meta_train": "cli.meta_train",
     "read_examples": "data.reading",
+    "run_rdaner": "cli.rdaner",
     "suggest": "workflows.suggesting",
 }
 __all__ = [
@@ -35,28 +42,40 @@ __all__ = [
     "NerMetric",
     "NerPipeline",
     "OnnxNerPipeline",
+    "ReadOptions",
+    "Scores",
+    "TaggedEntity",
+    "Tasks",
     "cross_validate",
+    "distill",
     "evaluate_tagger",
     "export_onnx",
     "fit",
+    "meta_train",
     "read_examples",
+    "run_rdaner",
     "suggest",
 ]
 
 if TYPE_CHECKING:
     from .backends.onnx_export import export_onnx
     from .backends.onnx_pipeline import OnnxNerPipeline
+    from .cli.meta_train import meta_train
+    from .cli.rdaner import run_rdaner
     from .data.episodes.builder import EpisodeBuilder
+    from .data.options import ReadOptions
     from .data.reading import read_examples
     from .data.report import InputError
     from .evaluation.cross_validation import cross_validate
     from .evaluation.metric import NerMetric
-    from .evaluation.scoring import evaluate_tagger
+    from .evaluation.scoring import Scores, evaluate_tagger
     from .models.configuration_fewshot_ner import FewShotNerConfig
     from .models.modeling_fewshot_ner import FewShotNerForTokenClassification
     from .models.pipeline_ner import NerPipeline
-    from .models.text_example import Entity, Example
+    from .models.text_example import Entity, Example, TaggedEntity
+    from .training.episode_features import Tasks
     from .training.method import Method
+    from .workflows.distilling import distill
     from .workflows.fitting import fit
     from .workflows.suggesting import suggest
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from ..models.encoder_spelling import CHAR_PADDING
 from ..models.modeling_char_gru import CharCnn, CharGruModel
-from ..models.tokenization_char_gru import CHAR_PADDING
 
 
 class ExportableCharGru(nn.Module):

@@ -1,12 +1,8 @@
-"""Export a tagger's encoder to ONNX, and check the graph against PyTorch."""
+"""Export a tagger to ONNX, and check the graphs against PyTorch."""
 
-import contextlib
 import copy
-import logging
 import os
 import tempfile
-import warnings
-from collections.abc import Iterator
 from pathlib import Path
 
 import torch
@@ -14,13 +10,16 @@ from torch import Tensor, nn
 
 from ..models.checkpoint_files import CheckpointError
 from ..models.checkpoint_saving import save
-from ..models.encoder_subwords import SubwordBatcher
-from ..models.encoder_words import read_layers
+from ..models.encoder_words import WordEncoder, read_layers
 from ..models.modeling_char_gru import CharGruModel
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.pipeline_ner import NerPipeline
+from ..runtime.files import ENCODER_NAME, ENCODER_WEIGHTS_NAME
+from ..runtime.sessions import import_extra
+from .onnx_bert import is_bert, write_bert
 from .onnx_char_gru import ExportableCharGru
-from .onnx_pipeline import GRAPH_NAME, WEIGHTS_NAME, OnnxEncoder, import_extra
+from .onnx_pipeline import OnnxEncoder
+from .onnx_tracing import quiet, trace
 
 _AXES = {"char_ids": ("spellings", "characters")}
 _TRACED = ["A text to trace with", "And one"]
@@ -44,7 +43,7 @@ class _HiddenStates(nn.Module):
 def export_onnx(
     pipeline: NerPipeline, directory: str | os.PathLike[str], *, int8: bool = False, overwrite: bool = False
 ) -> None:
-    """Write a folder that `OnnxNerPipeline.from_pretrained` and the commands load.
+    """Write a folder that `runtime.Tagger`, `OnnxNerPipeline.from_pretrained` and the commands load.
 
     Args:
         pipeline: A tagger or a starter.
@@ -60,49 +59,48 @@ def export_onnx(
         import_extra(module)
     if pipeline.model.config.onnx_encoder:
         raise CheckpointError("This is an ONNX export already. Export the original tagger.")
-    # A copy, since other taggers may share the encoder and be using it. Plain attention is what onnxruntime can fuse.
+    # A copy, since other taggers may share the encoder and be using it.
     model = copy.deepcopy(pipeline.model).to("cpu", torch.float32).eval()
-    if not model.config.has_char_gru:
-        model.pretrained_encoder.set_attn_implementation("eager")
-    batcher = pipeline.word_encoder.batcher
     with tempfile.TemporaryDirectory() as temporary:
-        graph = Path(temporary, GRAPH_NAME)
-        is_large = sum(weight.nbytes for weight in model.encoder.parameters()) > _MAX_GRAPH_BYTES
-        _trace(model, _inputs(batcher, _TRACED), graph, is_large)
-        _check(model, _inputs(batcher, _CHECKED), graph)
-        if int8:
-            graph = _quantized(graph)
-        files = [file for file in (graph, graph.with_name(WEIGHTS_NAME)) if file.exists()]
+        graph = _export_encoder(model, pipeline.word_encoder, Path(temporary), int8=int8)
+        files = [file for file in (graph, graph.with_name(ENCODER_WEIGHTS_NAME)) if file.exists()]
         exported = model.derive(onnx_encoder=True, adapter_rank=0, adapter_layers=None)
         exported.encoder = OnnxEncoder(files)
         exported.adapter = None  # the graph has it merged in
         save(exported, directory, tokenizer=pipeline.tokenizer, overwrite=overwrite)
 
 
-def _inputs(batcher: SubwordBatcher, texts: list[str]) -> dict[str, Tensor]:
-    inputs = batcher.collate(batcher.windows([tuple(f" {word}" for word in text.split()) for text in texts]))
+def _export_encoder(model: FewShotNerForTokenClassification, encoder: WordEncoder, folder: Path, *, int8: bool) -> Path:
+    graph = folder / ENCODER_NAME
+    is_large = sum(weight.nbytes for weight in model.encoder.parameters()) > _MAX_GRAPH_BYTES
+    is_fused = is_bert(model.config) and not is_large
+    if is_fused:
+        write_bert(model.encoder, model.config, graph, int8=False)
+    else:
+        _trace(model, _inputs(encoder, _TRACED), graph, is_large)
+    _check(model, _inputs(encoder, _CHECKED), graph)
+    if not int8:
+        return graph
+    quantized = folder / "int8" / ENCODER_NAME
+    quantized.parent.mkdir()
+    if is_fused:
+        write_bert(model.encoder, model.config, quantized, int8=True)
+    else:
+        _quantize(graph, quantized)
+    return quantized
+
+
+def _inputs(encoder: WordEncoder, texts: list[str]) -> dict[str, Tensor]:
+    inputs = encoder.collate(encoder.batcher.windows([tuple(f" {word}" for word in text.split()) for text in texts]))
     return {name: tensor for name, tensor in inputs.items() if name != "word_ids"}
 
 
 def _trace(model: FewShotNerForTokenClassification, inputs: dict[str, Tensor], graph: Path, is_large: bool) -> None:
+    if not model.config.has_char_gru:
+        model.pretrained_encoder.set_attn_implementation("eager")  # which onnxruntime can fuse
     module = ExportableCharGru(model.encoder) if isinstance(model.encoder, CharGruModel) else _HiddenStates(model)
-    try:
-        with _quiet(), torch.no_grad():
-            torch.onnx.export(
-                module.eval(),
-                tuple(inputs.values()),
-                graph,
-                input_names=list(inputs),
-                output_names=["hidden_states"],
-                dynamic_shapes=tuple(dict(enumerate(_AXES.get(name, ("batch", "tokens")))) for name in inputs),
-                external_data=is_large,
-                verbose=False,
-            )
-    except torch.onnx.errors.OnnxExporterError as error:
-        cause = str(error.__cause__ or error).strip().split("\n")[0]
-        raise CheckpointError(
-            f"A {model.config.encoder_settings.model_type} encoder cannot be exported: {cause}"
-        ) from error
+    axes = {name: _AXES.get(name, ("batch", "tokens")) for name in inputs}
+    trace(module, inputs, axes, ["hidden_states"], graph, is_large=is_large)
 
 
 @torch.no_grad()
@@ -114,24 +112,12 @@ def _check(model: FewShotNerForTokenClassification, inputs: dict[str, Tensor], g
         raise CheckpointError(f"The exported encoder differs from the original by {error:.1e}, so it was not saved.")
 
 
-def _quantized(graph: Path) -> Path:
+def _quantize(graph: Path, target: Path) -> None:
     onnx, quantization = import_extra("onnx"), import_extra("onnxruntime.quantization")
     model = onnx.load(graph)
     del model.graph.value_info[:]  # the exporter's shapes clash with those that the quantiser infers
-    target = graph.parent / "int8" / GRAPH_NAME
-    target.parent.mkdir()
-    with _quiet():
-        quantization.quantize_dynamic(model, target, op_types_to_quantize=["MatMul", "Gather"], per_channel=True)
-    return target
-
-
-@contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    """The exporter and the quantiser log advice for model authors, some of it to the root logger."""
-    level = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(level)
+    with quiet():
+        # The export may run on a processor without VNNI, where the full range overflows.
+        quantization.quantize_dynamic(
+            model, target, op_types_to_quantize=["MatMul", "Gather"], per_channel=True, reduce_range=True
+        )

@@ -1,9 +1,8 @@
-"""Run an exported encoder on onnxruntime. The head and the CRF, a small share of the work, stay in PyTorch."""
+"""Run an exported encoder on onnxruntime. The head stays in PyTorch, so that it can adapt."""
 
-import importlib
 import os
+import shutil
 from pathlib import Path
-from types import ModuleType
 from typing import Self
 
 import torch
@@ -20,19 +19,9 @@ from ..models.encoder_words import WordEncoder
 from ..models.forwarded import Forwarded
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.pipeline_ner import NerPipeline
-
-GRAPH_NAME = "encoder.onnx"
-# A graph file holds at most 2 GB, so larger weights go beside it.
-WEIGHTS_NAME = "encoder.onnx.data"
-
-
-def import_extra(module: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"ONNX needs {error.name}. Install the package's `onnx` extra: pip install onnx onnxruntime onnxscript"
-        ) from None
+from ..runtime.files import ENCODER_NAME, ENCODER_WEIGHTS_NAME, HEAD_NAME
+from ..runtime.sessions import Graph
+from .onnx_head import export_head
 
 
 class OnnxEncoder(nn.Module):
@@ -40,18 +29,19 @@ class OnnxEncoder(nn.Module):
 
     def __init__(self, files: list[Path], providers: list[str] | None = None) -> None:
         super().__init__()
-        runtime = import_extra("onnxruntime")
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        # Spinning threads would hold the cores while PyTorch runs the head.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self.files = files
-        with loading(files[0]):
-            self.session = runtime.InferenceSession(files[0], options, providers or ["CPUExecutionProvider"])
+        # Spinning threads would hold the cores while PyTorch runs the head.
+        self._graph = Graph(files[0], torch.get_num_threads(), providers, spins=False)
 
     def forward(self, **inputs: Tensor) -> Tensor:
-        feed = {wanted.name: inputs[wanted.name].numpy() for wanted in self.session.get_inputs()}
-        return torch.from_numpy(self.session.run(None, feed)[0])
+        return torch.from_numpy(self._graph({name: tensor.numpy() for name, tensor in inputs.items()})[0])
+
+    def save_graphs(self, model: FewShotNerForTokenClassification, folder: Path) -> None:
+        """The head's graph holds the context, so it is made anew for each model that shares this encoder."""
+        for file in self.files:
+            shutil.copyfile(file, folder / file.name)
+        if model.config.entity_types:
+            export_head(model, folder / HEAD_NAME)
 
 
 class OnnxNerPipeline(NerPipeline):
@@ -106,8 +96,8 @@ class OnnxNerPipeline(NerPipeline):
         others = {key: value for key, value in kwargs.items() if key not in ("device", "precision")}
         config.update(config_overrides(others))
         with loading(name):
-            graph = cached_file(name, GRAPH_NAME, **options)
-            weights = cached_file(name, WEIGHTS_NAME, _raise_exceptions_for_missing_entries=False, **options)
+            graph = cached_file(name, ENCODER_NAME, **options)
+            weights = cached_file(name, ENCODER_WEIGHTS_NAME, _raise_exceptions_for_missing_entries=False, **options)
         encoder = OnnxEncoder([Path(file) for file in (graph, weights) if file], providers)
         model = FewShotNerForTokenClassification(config, encoder)
         fill_weights(model, read_weights(name, kwargs), name)

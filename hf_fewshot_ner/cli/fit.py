@@ -2,17 +2,15 @@
 
 import argparse
 import itertools
-import os
 import time
-from pathlib import Path
 
-from ..data.corpus import Corpus
 from ..data.json_text import to_json
-from ..data.options import ReadOptions
 from ..data.report import InputError
 from ..data.segments import printable
 from ..evaluation.tables import aligned
+from ..workflows.process_group import count_processes
 from .model_flags import positive_number
+from .raw_text_flags import add_raw_text_flags, read_raw_text
 from .reading_flags import read_labelled
 from .training_flags import add_training_flags, load_base, publish, read_training_input
 
@@ -24,16 +22,7 @@ _SAMPLE_CHARACTERS = 2000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_training_flags(parser)
-    add(
-        "--unlabeled",
-        nargs="+",
-        action="extend",
-        type=Path,
-        default=[],
-        metavar="PATH",
-        help="files or folders of text",
-    )
-    add("--unlabeled-column", metavar="NAME", help="the field or column that holds that text (default: detected)")
+    add_raw_text_flags(parser)
     add("--dev", nargs="+", metavar="FILE", help="labelled files that validate the stages (default: cross-validation)")
     add("--minutes", type=positive_number, default=20, metavar="N", help="the most time to take (default: 20)")
     add("--seed", type=int, default=0, help="for the order of the text, and for dropout")
@@ -41,19 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     started = time.monotonic()
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
-        raise InputError("fit runs in one process. For several, use recipes/rdaner.py.")
+    if count_processes() > 1:
+        raise InputError("fit runs in one process. For several, use the command rdaner.")
     given = read_training_input(arguments)
     dev_flags = argparse.Namespace(**vars(arguments) | {"labelled_for": []})
     dev = read_labelled(arguments.dev, dev_flags) if arguments.dev else None
-    labelled = {Path(file).resolve() for file in (*arguments.examples, *(arguments.dev or ()))}
-    output = arguments.output.resolve()
-
-    def is_excluded(file: Path) -> bool:
-        return file.resolve() in labelled or file.resolve().is_relative_to(output)
-
-    options = ReadOptions(text_column=arguments.unlabeled_column, encoding=arguments.encoding)
-    texts = Corpus(arguments.unlabeled, options, skip_bad=arguments.skip_bad, is_excluded=is_excluded).texts()
+    texts = read_raw_text(arguments, [*arguments.examples, *(arguments.dev or ())])
     first_texts = list(itertools.islice(texts, _SAMPLE_TEXTS))
 
     from ..workflows.fitting import fit

@@ -18,6 +18,8 @@ class _Formatter(logging.Formatter):
 
 
 def _message(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"this needs {error.name}, which is not installed. Without torch, only an export can be run."
     if isinstance(error, _USERS_ERRORS) or (type(error) is MemoryError and str(error)):
         return str(error)
     return "there is not enough memory. Use shorter documents, fewer at a time, or --model starter-small."

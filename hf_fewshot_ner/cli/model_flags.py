@@ -2,13 +2,15 @@
 
 import argparse
 import math
-import os
 from typing import TYPE_CHECKING
+
+from ..workflows.process_group import count_processes
 
 if TYPE_CHECKING:
     import torch
 
     from ..models.pipeline_ner import NerPipeline
+    from ..workflows.tagging import AnyTagger
 
 
 def add_model_flags(parser: argparse.ArgumentParser, *, threshold_help: str = "drop entities that score lower") -> None:
@@ -42,16 +44,27 @@ def positive_number(value: str) -> float:
 
 def load_pipeline(arguments: argparse.Namespace, name: str | None = None) -> "NerPipeline":
     """Load `arguments.model`, or this name. Under `accelerate launch`, each process takes its own device."""
-    from accelerate import PartialState
-    from accelerate.utils import parse_flag_from_env
-
     from ..backends.loading import load_any
 
     device = _checked_device(arguments.device) if arguments.device else None
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    if count_processes() > 1:
+        from accelerate import PartialState
+        from accelerate.utils import parse_flag_from_env
+
         device = PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU") or arguments.device == "cpu").device
     options = {flag: getattr(arguments, flag) for flag in ("precision", "threshold", "revision", "encoder_name")}
     return load_any(name or arguments.model, device=device, **options)
+
+
+def load_tagger(arguments: argparse.Namespace) -> "AnyTagger":
+    """Load `arguments.model` to tag with. An export needs no torch."""
+    from ..runtime import Tagger
+    from ..runtime.files import is_runnable
+
+    is_plain = arguments.precision in ("auto", "fp32") and arguments.device in (None, "cpu") and count_processes() == 1
+    if is_plain and is_runnable(arguments.model, revision=arguments.revision):
+        return Tagger(arguments.model, threshold=arguments.threshold, revision=arguments.revision)
+    return load_adapted_pipeline(arguments)
 
 
 def load_adapted_pipeline(arguments: argparse.Namespace) -> "NerPipeline":

@@ -33,7 +33,10 @@ def add_reading_flags(parser: argparse.ArgumentParser, mid_word_rules: Sequence[
         help="FILE was labelled for only these types, so it does not teach that others are absent",
     )
     add(
-        "--nested", choices=NESTED_RULES, default="outermost", help="which of nested spans to keep (default: outermost)"
+        "--nested",
+        choices=NESTED_RULES,
+        default="outermost",
+        help="of nested spans, take one level or keep all (default: outermost)",
     )
     add("--span-end", choices=SPAN_ENDS, help="whether a span's end is after its last character or word, or on it")
     if mid_word_rules:

@@ -5,7 +5,6 @@ import collections
 import itertools
 import json
 import logging
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -16,12 +15,12 @@ from ..data.formats.registry import WRITERS, find_writer
 from ..data.json_text import json_line
 from ..data.own_outputs import is_as_written, mark_as_written
 from ..data.report import InputError
-from ..models.checkpoint_atomic import atomic_file
 from ..models.text_example import Example, as_example
 from ..web.tagged_page import render_page
+from ..workflows.process_group import count_processes, end_processes, process_index
 from .example_outputs import write_examples
-from .model_flags import add_model_flags, load_adapted_pipeline
-from .outputs import check_file
+from .model_flags import add_model_flags, load_tagger
+from .outputs import check_file, write_page
 from .reading_flags import add_text_flags, text_options
 
 logger = logging.getLogger(__name__)
@@ -49,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    is_main_process = int(os.environ.get("RANK", 0)) == 0
+    is_main_process = process_index() == 0
     if not is_main_process:
         logging.getLogger("hf_fewshot_ner").setLevel(logging.ERROR)
     if arguments.output and arguments.output.suffix == ".html" and not arguments.html:
@@ -60,16 +59,16 @@ def run(arguments: argparse.Namespace) -> None:
     corpus = _checked_corpus(arguments)
     total = corpus.check()
 
-    from ..workflows.tagging import end_processes, tag_records, tag_to_file
+    from ..workflows.tagging import tag_records, tag_to_file
 
-    tagger = load_adapted_pipeline(arguments)
+    tagger = load_tagger(arguments)
     types = tagger.entity_types
 
     def finish(tagged: Path) -> None:
         # A long run gave time to edit the earlier output.
         _check_outputs(arguments)
         if arguments.html:
-            _write_page(_written_documents(tagged), types, arguments.html)
+            write_page(render_page(_written_documents(tagged), types), arguments.html)
         _write_output(tagged, types, kind, arguments.output)
 
     if arguments.output:
@@ -79,7 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
         if not is_main_process:
             collections.deque(documents, maxlen=0)
         elif arguments.html:
-            _write_page(_printed(documents, types, arguments), types, arguments.html)
+            write_page(render_page(_printed(documents, types, arguments), types), arguments.html)
         else:
             collections.deque(_printed(documents, types, arguments), maxlen=0)
     end_processes()
@@ -101,7 +100,7 @@ def _checked_corpus(arguments: argparse.Namespace) -> Corpus:
         return is_partial or file.resolve() in outputs
 
     corpus = Corpus(arguments.inputs, text_options(arguments), arguments.unit, arguments.skip_bad, is_output)
-    if int(os.environ.get("WORLD_SIZE", 1)) > 1 and corpus.is_stream:
+    if count_processes() > 1 and corpus.is_stream:
         raise InputError("Every process reads the input, so with several it must be a file or a folder that exists.")
     return corpus
 
@@ -113,13 +112,6 @@ def _written_documents(path: Path) -> Iterator[Document]:
 
 def _as_example(document: Document) -> Example:
     return as_example({"text": document["text"], "entities": document["entities"]})
-
-
-def _write_page(documents: Iterable[Document], types: list[str], path: Path) -> None:
-    with atomic_file(path) as file:
-        file.writelines(render_page(documents, types))
-    mark_as_written(path)
-    logger.info("Wrote %s.", path)
 
 
 def _write_output(tagged: Path, types: list[str], kind: str, output: Path) -> None:

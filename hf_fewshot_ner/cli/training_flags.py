@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..data.report import InputError
 from ..data.type_files import read_types
 from ..models.text_example import Example, entity_types
+from ..models.text_types import TypeDefinition
 from .model_flags import add_model_flags, load_pipeline
 from .outputs import check_folder
 from .reading_flags import add_reading_flags, read_labelled
@@ -21,15 +22,13 @@ logger = logging.getLogger(__name__)
 
 class TrainingInput(NamedTuple):
     examples: list[Example]
-    types: dict[str, str]
+    types: dict[str, TypeDefinition]
 
 
 def add_training_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("examples", nargs="*", metavar="EXAMPLES", help="labelled files or folders; later ones correct earlier ones")
-    add(
-        "--types", metavar="A,B", help="the types' names, or a YAML file that also describes them; no labels are needed"
-    )
+    add("--types", metavar="A,B", help="the types' names, or a YAML file that adds descriptions, terms and patterns")
     add("--output", "-o", type=Path, required=True, metavar="DIR", help="where to save the tagger")
     add(
         "--model",
@@ -67,7 +66,7 @@ def read_training_input(arguments: argparse.Namespace) -> TrainingInput:
 def load_base(arguments: argparse.Namespace, given: TrainingInput, texts: Sequence[str] = ()) -> "NerPipeline":
     """Load what is to be adapted, once it is clear that a push could follow."""
     from ..models.checkpoint_hub import create_repository
-    from ..models.pipeline_adaptation import Task
+    from ..models.text_task import Task
     from ..workflows.choosing import AUTO, choose_starter
 
     if arguments.push_to_hub:

@@ -4,7 +4,6 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from ..models.text_example import Example
 from ..models.text_sentences import labelled_sentences, sentence_digest
@@ -61,7 +60,7 @@ def warn_of_inconsistent_labels(examples: Sequence[Example]) -> None:
 
 def warn_of_shared_sentences(training_digests: Iterable[str], test: Iterable[Example]) -> None:
     seen = set(training_digests)
-    sentences = labelled_sentences(replace(example, entities=()) for example in test)
+    sentences = labelled_sentences(example.with_entities(()) for example in test)
     shared = [sentence for sentence in sentences if sentence_digest(sentence.text) in seen]
     if shared:
         where = shared[0].origin or quote(shared[0].text)

@@ -63,10 +63,13 @@ class Corpus:
             if str(source) != "-" and not source.exists():
                 raise InputError(f"{source}: no such file or folder.")
 
-    def texts(self) -> Iterator[str]:
-        """Stream the texts alone, in one pass that also reports what it skips."""
+    def documents(self) -> Iterator[Document]:
+        """Stream the documents in one pass that also reports what it skips."""
         self.check_sources()
-        return (document["text"] for document in self._documents(is_quiet=False, stops_at_once=True))
+        return self._documents(is_quiet=False, stops_at_once=True)
+
+    def texts(self) -> Iterator[str]:
+        return (document["text"] for document in self.documents())
 
     def __iter__(self) -> Iterator[Document]:
         return self._documents(is_quiet=not self.is_stream, stops_at_once=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from .report import InputError
 
-NESTED_RULES = ("outermost", "innermost")
+FLAT_RULES = ("outermost", "innermost")
+NESTED_RULES = (*FLAT_RULES, "keep")
 MID_WORD_RULES = ("snap", "split", "keep")
 SPAN_ENDS = ("exclusive", "inclusive")
 
@@ -25,7 +26,7 @@ class ReadOptions:
         keep_types: Keep only these types. Like `drop_types`, it uses the names from before renaming.
         drop_types: Drop these types; their words become `O`.
         rename_types: Old name to new name. Several may share a new name.
-        nested: Which of nested spans to keep.
+        nested: Of nested spans, take the `outermost` or the `innermost`, or `keep` all.
         mid_word: For an edge inside a word: move it outwards, split the word there, or keep it as it is.
         span_end: Whether a span's end is `exclusive`, or `inclusive` of its last character or word.
         skip_bad: Leave out and count faulty records, instead of raising.

@@ -50,6 +50,8 @@ class TaggedRecord:
     tags: list[str]
     word_places: Sequence[int] = field(default=())
     text: str | None = None
+    # A second column, for entities inside others.
+    inner_tags: Sequence[str] = ()
 
     def place_of(self, word: int) -> str:
         return f"{self.place.rpartition(' ')[0]} {self.word_places[word]}" if self.word_places else self.place

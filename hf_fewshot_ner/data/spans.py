@@ -14,6 +14,8 @@ from .report import BadRecord, Report, quote
 from .strings import locate_strings
 from .textfile import MAX_RECORD_CHARACTERS
 
+_MAX_DEPTH = 16
+
 
 def to_example(record: SpanRecord, habit: Habit, options: ReadOptions, report: Report) -> Example:
     if len(record.text) > MAX_RECORD_CHARACTERS:
@@ -31,8 +33,16 @@ def to_example(record: SpanRecord, habit: Habit, options: ReadOptions, report: R
             report.note(f"mentions of {quote(entity.type)} dropped as asked")
         else:
             entities.append(entity._replace(type=options.rename_types.get(entity.type, entity.type)))
-    entities = _without_overlaps(entities, record, options.nested, report)
-    return _fitted_to_words(example, entities, options.mid_word, record.place, report)
+    fitted: list[Entity] = []
+    for _ in range(_MAX_DEPTH):
+        level, entities = _without_overlaps(entities, record, options.nested, report)
+        example = _fitted_to_words(example, level, options.mid_word, record.place, report)
+        if not (entities or fitted):
+            return example
+        fitted += example.entities
+        if not entities:
+            return example.with_entities(fitted)
+    raise BadRecord(f"its spans are nested more than {_MAX_DEPTH} deep, which is the limit.")
 
 
 def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Entity:
@@ -61,25 +71,34 @@ def _trimmed(span: RawSpan, example: Example, place: str, report: Report) -> Ent
     return entity
 
 
-def _without_overlaps(entities: list[Entity], record: SpanRecord, nested: str, report: Report) -> list[Entity]:
-    """Take spans longest first (shortest first for `innermost`), and leave out any that touches one already taken."""
+def _without_overlaps(
+    entities: list[Entity], record: SpanRecord, nested: str, report: Report
+) -> tuple[list[Entity], list[Entity]]:
+    """Take spans longest first (shortest first for `innermost`), and leave out any that touches one already taken.
+
+    Return those that are taken and, for `keep`, those that lie inside them.
+    """
     if all(left.end <= right.start for left, right in itertools.pairwise(entities)):
-        return entities
+        return entities, []
     sign = 1 if nested == "innermost" else -1
     kept: list[Entity] = []
+    inner: list[Entity] = []
     for entity in sorted(entities, key=lambda entity: (sign * (entity.end - entity.start), entity.start)):
         index = bisect_left(kept, entity.end, key=lambda other: other.start)
         if not index or (rival := kept[index - 1]).end <= entity.start:
             kept.insert(index, entity)
             continue
+        if nested == "keep" and rival != entity and rival.start <= entity.start and entity.end <= rival.end:
+            inner.append(entity)
+            continue
         if rival[:2] == entity[:2]:
             what = "doubled spans merged" if rival == entity else "spans with a second type, of which the first is kept"
         elif (rival.start - entity.start) * (rival.end - entity.end) <= 0:
-            what = f"nested spans left out for the {nested}"
+            what = f"nested spans left out for the {nested} (--nested keep takes both)"
         else:
             what = f"overlapping spans left out for the {'shorter' if sign > 0 else 'longer'} one"
         report.note(what, f"{record.place}: {quote(record.text[entity.start : entity.end])} as {quote(entity.type)}")
-    return kept
+    return kept, inner
 
 
 def _fitted_to_words(example: Example, entities: list[Entity], rule: str, place: str, report: Report) -> Example:

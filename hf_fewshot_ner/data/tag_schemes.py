@@ -36,7 +36,7 @@ def to_span_records(
     records: Sequence[TaggedRecord], options: ReadOptions, report: Report
 ) -> Iterator[SpanRecord | None]:
     """Yield one span record for each tagged one, or None where it is faulty."""
-    counts = Counter(tag for record in records for tag in record.tags)
+    counts = Counter(tag for record in records for tag in (*record.tags, *record.inner_tags))
     meanings = _tag_meanings(counts, records, options, report)
     starts_with_begin = any(
         meanings.get(tag, "")[:2] == "B-" and meanings.get(previous) == OUTSIDE
@@ -63,6 +63,11 @@ def to_span_records(
         for first, _, _ in spans:
             if starts_with_begin and tags[first][0] == "I":
                 report.note("I- tags that continue nothing, read as B-", record.place_of(first))
+        if unknown := set(record.inner_tags) - meanings.keys():
+            report.fault(record.place, f"the inner tag {quote(min(unknown))} is not like the others.")
+            yield None
+            continue
+        spans += tags_to_spans([OUTSIDE if tag == _UNKNOWN else meanings[tag] for tag in record.inner_tags])
         yield SpanRecord(
             record.place,
             text,

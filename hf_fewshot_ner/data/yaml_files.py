@@ -24,11 +24,21 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(path: Path) -> object:
+class _TextListLoader(_Loader):
+    """Also keeps the items of a list as they were typed, such as `007` and `NO`."""
+
+    def construct_sequence(self, node: yaml.SequenceNode, deep: bool = False) -> list:
+        for item in node.value:
+            if isinstance(item, yaml.ScalarNode):
+                item.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_sequence(node, deep)
+
+
+def read_yaml(path: Path, *, lists_hold_text: bool = False) -> object:
     report = Report(str(path))
     text = read_text(path, None, report)
     with yaml_errors(report):
-        return yaml.load(text, _Loader)
+        return yaml.load(text, _TextListLoader if lists_hold_text else _Loader)
 
 
 @contextlib.contextmanager

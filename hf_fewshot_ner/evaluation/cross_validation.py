@@ -2,14 +2,15 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..data.report import quote
-from ..models.pipeline_adaptation import Task
 from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import Example, ExampleLike, count_mentions
+from ..models.text_rules import describe_rules
 from ..models.text_sentences import sentence_digest
+from ..models.text_task import Task
 from ..models.text_types import Types
 from .scoring import Scores, score_predictions
 
@@ -50,7 +51,7 @@ def cross_validate(
     gold: list[Example] = []
     predictions = []
     for train, held_out in splits:
-        tagger = pipeline.adapt(train, types=task.types_for(pipeline.model.head, train))
+        tagger = pipeline.adapt(train, types=task.types_for(train, reads_names=pipeline.model.head.reads_names))
         gold += held_out
         predictions += tagger([sentence.text for sentence in held_out])
     return score_predictions(gold, predictions)
@@ -63,7 +64,7 @@ def adapt_and_estimate(
     task = Task.from_input(examples, types)
     remembering = pipeline.derive(remembers=True)
     tagger = remembering.adapt(examples, types=types).derive(remembers=False)
-    warn_of_scarce_types(task.mentions)
+    report_evidence(task, tagger)
     if not folds or not task.sentences:
         return tagger, None
     if not split_folds(task.sentences, folds):
@@ -74,7 +75,12 @@ def adapt_and_estimate(
     return tagger, scores
 
 
-def warn_of_scarce_types(mentions: Mapping[str, int]) -> None:
+def report_evidence(task: Task, tagger: NerPipeline) -> None:
+    """Say how each rule did on the labels, and which of the other types have too few of them."""
+    rules = tagger.model.config.rules or {}
+    for line in describe_rules(rules):
+        logger.info("%s", line)
+    mentions = {name: count for name, count in task.mentions.items() if name not in rules}
     scarce = [f"{quote(name)} ({count})" for name, count in mentions.items() if count < _ENOUGH_MENTIONS]
     if scarce and any(mentions.values()):
         logger.warning(
@@ -100,7 +106,7 @@ def assign_folds(sentences: Sequence[Example], folds: int) -> list[int]:
     digests = [sentence_digest(sentence.text) for sentence in sentences]
     types: defaultdict[str, set[tuple[int, str]]] = defaultdict(set)
     for digest, sentence in zip(digests, sentences, strict=True):
-        types[digest].update((frequency[entity.type], entity.type) for entity in sentence.entities)
+        types[digest].update((frequency[entity.type], entity.type) for entity in sentence.all_entities)
     order = sorted(types, key=lambda digest: (not types[digest], min(types[digest], default=()), digest))
     # Every fold gets a sentence with an entity, so that no training part is without one.
     with_entities = sum(map(bool, types.values()))

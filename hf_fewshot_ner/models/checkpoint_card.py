@@ -9,8 +9,10 @@ from huggingface_hub import ModelCard, ModelCardData
 
 from .configuration_fewshot_ner import FewShotNerConfig
 from .head_registry import head_class
+from .text_rules import describe_rules
 
 _EXAMPLE = "Put your own text here."
+_TRANSFORMERS_VERSIONS = "5.27 or a later 5.x"
 _SEAL_START = "\n<!-- Generated card "
 _MARKUP = re.compile(r"[<>&`*\[\]|\\#!~$\x00-\x1f\x7f]|(?<![^\W_])_|_(?![^\W_])|:(?=//)")
 # It is here and not in a file of its own, since only Python files travel as remote code.
@@ -42,12 +44,13 @@ print(ner({{ literal(example) }}))
 ```
 
 {% if config.onnx_encoder -%}
-The encoder is an ONNX graph, so this needs the package's `onnx` extra.
+This is an ONNX export, so it needs the package's `onnx` extra.
+{%- if config.entity_types %} `hf_fewshot_ner.runtime.Tagger` runs it with no torch.{% endif %}
 {%- elif thin -%}
 This checkpoint is thin: it names its encoder, which is downloaded and checked on loading.
 {%- else -%}
 Without the package, `transformers.pipeline("token-classification", model={{ literal(name) }}, \
-trust_remote_code=True)` gives the same pipeline.
+trust_remote_code=True)` gives the same pipeline. That code needs transformers {{ transformers }}.
 {%- endif %}
 {%- if config.entity_types %}
 {%- set adaptation = facts.adaptation or {} %}
@@ -59,6 +62,17 @@ trust_remote_code=True)` gives the same pipeline.
 {%- for type in config.entity_types %}
 {{ row([type, (adaptation.mentions or {}).get(type, "")] + ([descriptions.get(type, "")] if descriptions else [])) }}
 {%- endfor %}
+{%- if config.is_nested %}
+
+It also tags entities inside others.
+{%- endif %}
+{%- if rules %}
+
+It has rules, and **this checkpoint contains their terms and patterns**, in config.json:
+{% for line in rules %}
+- {{ plain(line) }}
+{%- endfor %}
+{%- endif %}
 {%- if adaptation.sentences %}
 
 Learned from {{ adaptation.sentences }} labelled sentences, which the checkpoint does not hold.
@@ -145,6 +159,8 @@ def render_card(config: FewShotNerConfig, name: str, *, thin: bool, example: str
         encoder=encoder,
         pipeline="OnnxNerPipeline" if config.onnx_encoder else "NerPipeline",
         reads_names=head_class(config.head).reads_names,
+        rules=list(describe_rules(config.rules or {})),
+        transformers=_TRANSFORMERS_VERSIONS,
         thin=thin,
         example=example or _EXAMPLE,
         plain=_plain,

@@ -33,12 +33,13 @@ class StageRecord(TypedDict, total=False):
 
 
 class TrainingFacts(TypedDict):
-    """The table of `fit`'s stages or of RDANER's rounds."""
+    """The table of `fit`'s stages, of RDANER's rounds, or of a student and its teacher with their F1 of `agreement`."""
 
     summary: str
     columns: list[str]
     rows: list[list[str]]
     stages: NotRequired[list[StageRecord]]
+    agreement: NotRequired[float]
 
 
 class EpisodeScores(TypedDict):

@@ -9,6 +9,7 @@ from .checkpoint_atomic import current_folder, is_leftover
 
 MODEL_TYPE = "fewshot_ner"
 CONFIG_NAME = "config.json"
+FORMAT_VERSION = 3
 
 
 class CheckpointError(OSError):

@@ -31,7 +31,7 @@ _CODE_FOLDER = Path(__file__).parent
 # Every other file of a checkpoint's code is imported from one of these, in every release.
 _ENTRY_FILES = ("pipeline_ner.py", "modeling_fewshot_ner.py")
 _PIPELINE_ENTRY = {"impl": "pipeline_ner.NerPipeline", "pt": ["AutoModelForTokenClassification"]}
-_WEIGHT_FILES = re.compile(r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|encoder\.onnx(\.data)?")
+_WEIGHT_FILES = re.compile(r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|encoder\.onnx(\.data)?|head\.onnx")
 _TOKENIZER_FILES = re.compile(
     r"tokenizer(_config)?\.json|(special_tokens_map|added_tokens|vocab)\.json|(vocab|merges)\.txt"
 )
@@ -125,8 +125,7 @@ def _code_files(folder: Path) -> set[str]:
 def _write_whole(model: Model, folder: Path, options: dict[str, object]) -> None:
     if model.config.onnx_encoder:
         _write_without_encoder(model, folder)
-        for file in getattr(model.encoder, "files", ()):
-            shutil.copyfile(file, folder / file.name)
+        model.encoder.save_graphs(model, folder)  # type: ignore[operator]
         return
     model.config.custom_pipelines = {}
     if (_CODE_FOLDER / "pipeline_ner.py").is_file():  # remote code has it only if it was loaded as a pipeline

@@ -5,11 +5,10 @@ from typing import cast
 from transformers import AutoConfig, PreTrainedConfig
 
 from .checkpoint_facts import CardFacts
-from .checkpoint_files import MODEL_TYPE
+from .checkpoint_files import FORMAT_VERSION, MODEL_TYPE
 from .configuration_char_gru import CharGruConfig
+from .text_rules import Rules
 from .text_tags import tag_names
-
-FORMAT_VERSION = 3
 
 
 class FewShotNerConfig(PreTrainedConfig):
@@ -29,6 +28,7 @@ class FewShotNerConfig(PreTrainedConfig):
         adapter_rank: The rank of the adapter, or 0 for none.
         adapter_layers: The encoder's layers that the adapter changes, counted from 1.
         marks_capitals: The encoder is uncased, and is told of words with a capital by their token type.
+        glues_compounds: SentencePiece marks no word start inside "IL-2". Before version 3 it did.
         head: `per_type`, `named`, `film`, `concat` or `linear`.
         num_slots: The most types that `film` and `concat` take.
         head_size: `film` and `concat` project wider features to this. The others use it for their low-rank metric.
@@ -45,6 +45,9 @@ class FewShotNerConfig(PreTrainedConfig):
         calibrate_on_support: The head is untrained, and takes its feature statistics from each task's examples.
         entity_types: The tagger's types; None in a starter.
         type_descriptions: The descriptions that its types were given.
+        is_nested: The tagger has a second context, for entities inside others.
+        rules: For each type that has terms or a pattern, those and how they did on the labels.
+        crossed_borders: For each type, the borders of a layout that its labels cross. With None, there are no borders.
         threshold: The least score of an entity that the pipeline returns.
         score_calibration: The slope, the bias and the ceiling that map a span's CRF probability to its score.
         sentence_digests: Short hashes of the sentences adapted on, to notice them in a test set. A push omits them.
@@ -71,6 +74,7 @@ class FewShotNerConfig(PreTrainedConfig):
     adapter_rank: int = 0
     adapter_layers: list[int] | None = None
     marks_capitals: bool = False
+    glues_compounds: bool | None = None
     head: str = "per_type"
     num_slots: int = 5
     head_size: int = 256
@@ -87,6 +91,9 @@ class FewShotNerConfig(PreTrainedConfig):
     calibrate_on_support: bool = False
     entity_types: list[str] | None = None
     type_descriptions: dict[str, str] | None = None
+    is_nested: bool = False
+    rules: dict | None = None
+    crossed_borders: dict[str, list[str]] | None = None
     threshold: float | int = 0.0
     score_calibration: list[float] | None = None
     sentence_digests: list[str] | None = None
@@ -103,6 +110,8 @@ class FewShotNerConfig(PreTrainedConfig):
             self.encoder_config = _as_encoder_config(self.encoder_config or {})
         if self.encoder_is_trained is None:  # before version 3, one flag said both
             self.encoder_is_trained = not self.freeze_encoder
+        if self.glues_compounds is None:
+            self.glues_compounds = self.format_version >= 3
         self.encoder_layers = list(self.encoder_layers)
         if not kwargs.get("attn_implementation"):
             # The base class would reset a loaded encoder's attention to the slow default.
@@ -128,11 +137,6 @@ class FewShotNerConfig(PreTrainedConfig):
         return bool(self.encoder_name) and not self.encoder_is_trained and not self.onnx_encoder
 
     @property
-    def glues_compounds(self) -> bool:
-        """Whether SentencePiece marks no word start inside "IL-2". Earlier versions were trained with the mark."""
-        return self.format_version >= 3
-
-    @property
     def facts(self) -> CardFacts:
         """`card`, with its types. Changes to it are kept."""
         if self.card is None:
@@ -143,6 +147,12 @@ class FewShotNerConfig(PreTrainedConfig):
         self.score_calibration = calibration
         # A release that reads only version 1 would ignore it.
         self.format_version = max(self.format_version, 2)
+
+    def set_rules_and_borders(self, rules: Rules, crossed_borders: dict[str, list[str]]) -> None:
+        self.rules = dict(rules) or None
+        self.crossed_borders = crossed_borders
+        # An earlier release would ignore them, and the inner level.
+        self.format_version = max(self.format_version, 3)
 
     def set_entity_types(self, types: list[str]) -> None:
         self.entity_types = list(types)

@@ -10,10 +10,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from .crf_decoding import IMPOSSIBLE, TransitionArrays
 from .text_tag_ids import OUTSIDE_ID, UNKNOWN_LABEL, class_of, inside_tag
-
-# Finite, because logsumexp over nothing but -inf has a NaN gradient.
-IMPOSSIBLE = -1e30
 
 # One step of the scaled scan shrinks a value by at most e^-_MAX_SPREAD. From above _TINY that cannot reach float64's
 # floor, so any underflow shows up first as a value below _TINY.
@@ -28,6 +26,9 @@ class Transitions(NamedTuple):
     start: Tensor
     between: Tensor
     end: Tensor
+
+    def numpy(self) -> TransitionArrays:
+        return TransitionArrays(*(scores.detach().cpu().double().numpy() for scores in self))
 
 
 def constrain(transitions: Transitions) -> Transitions:
@@ -98,22 +99,6 @@ def viterbi(emissions: Tensor, mask: Tensor, transitions: Transitions) -> Tensor
         tag = (scores + into.index_select(0, tag)).argmax(-1).masked_fill_(is_padding, past_the_end)
         path.append(tag)
     return _take_words(torch.stack(path[::-1], 1).masked_fill(~mask, UNKNOWN_LABEL), restore)
-
-
-def span_factors(emissions: Tensor, path: Tensor, mask: Tensor, transitions: Transitions) -> tuple[Tensor, Tensor]:
-    """Return p(the path's tag at a word), and p(the entity goes on | that tag), each [sentences, words].
-
-    By the chain rule, a span's probability is the first factor at its first word, times the second at every word
-    but its last, times one minus the second at its last.
-    """
-    mask, (emissions, path), restore = _close_holes(mask, _widen(emissions), path)
-    prefixes, suffixes = _prefixes_and_suffixes(emissions, mask, transitions)
-    path = path.masked_fill(~mask, 0)
-    tag_probability = (prefixes + suffixes).softmax(-1).gather(2, path[..., None])[..., 0]
-    next_tag = (transitions.between[path[:, :-1]] + emissions[:, 1:] + suffixes[:, 1:]).softmax(-1)
-    inside = inside_tag(path)
-    goes_on = next_tag.gather(2, inside[:, :-1, None])[..., 0].masked_fill(~mask[:, 1:], 0)
-    return _take_words(tag_probability, restore), _take_words(torch.nn.functional.pad(goes_on, (0, 1)), restore)
 
 
 def _widen(scores: Tensor) -> Tensor:

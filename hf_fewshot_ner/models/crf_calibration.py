@@ -1,9 +1,8 @@
-"""Turn a span's probability under the CRF into the chance that it is right."""
+"""Turn a span's probability under the CRF into the chance that it is right. Imports no torch."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from .text_tags import ScoredSpan
 
@@ -14,12 +13,14 @@ _MARGIN = 1e-7
 def chances(probabilities: Sequence[float] | np.ndarray, calibration: Sequence[float]) -> np.ndarray:
     """Platt scaling under a ceiling, since some of a tagger's surest spans are wrong however sure it is."""
     slope, bias, ceiling = calibration
-    logits = torch.tensor(probabilities, dtype=torch.float64).logit(_MARGIN)
-    return ceiling * (slope * logits + bias).sigmoid().numpy()
+    clipped = np.clip(probabilities, _MARGIN, 1 - _MARGIN)
+    # As odds, since an export runs without torch and SciPy, which have logit and sigmoid.
+    odds = np.exp(bias) * (clipped / (1 - clipped)) ** slope
+    return ceiling * odds / (1 + odds)
 
 
 def calibrated(spans: list[ScoredSpan], calibration: Sequence[float] | None) -> list[ScoredSpan]:
-    if not calibration:
+    if not calibration or not spans:
         return spans
     scores = chances([span.score for span in spans], calibration)
     return [span._replace(score=score) for span, score in zip(spans, scores.tolist(), strict=True)]

@@ -1,17 +1,25 @@
-"""Turn sentences of words into padded encoder inputs, whatever their length and characters."""
+"""Turn sentences of words into padded encoder inputs, whatever their length and characters. Imports no torch."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
-from transformers import PreTrainedTokenizerBase
 
+from .forwarded import Forwarded
 from .text_words import Words
 
+logger = logging.getLogger(__name__)
+
+
+class _Sliceable(Protocol):
+    def __getitem__(self, words: slice, /) -> Self: ...
+
+
 Spelling = TypeVar("Spelling", str, list[int])
+# A tensor or an array with a row for each word.
+Rows = TypeVar("Rows", bound=_Sliceable)
 
 # A longer word is represented by its two ends, so that any word fits a window.
 _MAX_WORD_TOKENS = 32
@@ -21,6 +29,9 @@ _MAX_REMEMBERED_WORDS = 200_000
 # A batch this large already keeps a processor busy, so padding is all that a longer sentence would add.
 _EFFICIENT_TOKENS = 768
 _MAX_PADDING = 0.04
+_MAX_UNKNOWN_SHARE = 0.2
+_FEWEST_CHECKED_WORDS = 8
+_MOST_CHECKED_WORDS = 2000
 
 
 class Window(NamedTuple):
@@ -34,11 +45,15 @@ class Window(NamedTuple):
 
 
 class SubwordBatcher:
-    """Tokenises each word alone. No word can vanish or merge with its neighbour, as it can in `word_ids()`."""
+    """Tokenises each word alone. No word can vanish or merge with its neighbour, as it can in `word_ids()`.
+
+    Args:
+        tokenizer: One of transformers, or an export's `SavedTokenizer`.
+    """
 
     def __init__(
         self,
-        tokenizer: PreTrainedTokenizerBase,
+        tokenizer: Forwarded,
         max_positions: int | None = None,
         *,
         glues_compounds: bool = True,
@@ -47,6 +62,8 @@ class SubwordBatcher:
         self._marks_capitals = marks_capitals
         self.tokenizer = tokenizer
         self._tokens: dict[str, list[int]] = {}
+        self._spells = hasattr(tokenizer, "spell")
+        self._has_warned = False
         self._unknown = next(id_ for id_ in (tokenizer.unk_token_id, tokenizer.eos_token_id, 0) if id_ is not None)
         self._word_start = tokenizer.convert_tokens_to_ids("▁")
         self._is_sentencepiece = self._word_start not in (None, self._unknown)
@@ -61,7 +78,7 @@ class SubwordBatcher:
 
     def __getstate__(self) -> dict[str, object]:
         # Use must not change the pickle, which `datasets.map` hashes to find its cache.
-        return vars(self) | {"_tokens": {}}
+        return vars(self) | {"_tokens": {}, "_has_warned": False}
 
     def tokenize(self, words: Sequence[str]) -> list[list[int]]:
         """Return at least one token id for each word."""
@@ -92,7 +109,22 @@ class SubwordBatcher:
             text = backend.normalizer.normalize_str(text).lstrip("▁ ")
         return [token.id for token in backend.model.tokenize(text)]
 
-    def unknown_share(self, words: Sequence[str]) -> float:
+    def warn_of_unknown_text(self, sentences: Sequence[Words]) -> None:
+        """Warn, once, if the tokenizer lacks much of this text."""
+        words = [word for sentence in sentences for word in sentence]
+        if self._has_warned or self._spells or len(words) < _FEWEST_CHECKED_WORDS:
+            return
+        share = self._unknown_share(words[:: len(words) // _MOST_CHECKED_WORDS + 1])
+        if share > _MAX_UNKNOWN_SHARE:
+            self._has_warned = True
+            logger.warning(
+                "%.0f%% of the words are unknown to this encoder's tokenizer, so expect poor results. "
+                "For other languages than English, adapt --model starter-multilingual "
+                "(that name in NerPipeline.from_pretrained), or an encoder for your language.",
+                100 * share,
+            )
+
+    def _unknown_share(self, words: Sequence[str]) -> float:
         """Return the share of words that the tokenizer lacks, or can only spell in pieces smaller than a letter."""
         words = [word for word in words if word.strip()[:1].isalpha()]
         return sum(map(self._is_unknown, words, self.tokenize(words))) / max(len(words), 1)
@@ -104,6 +136,22 @@ class SubwordBatcher:
         # A lone character may come with a token for its space.
         too_many = max(2, letters) + (letters == 1 and word.startswith(" "))
         return not word.isascii() and len(ids) >= too_many
+
+    def map_windows(
+        self,
+        sentences: Sequence[Words],
+        encode: Callable[[list[Window]], list[Rows]],
+        join: Callable[[list[Rows]], Rows],
+    ) -> list[Rows]:
+        """Encode the windows of each distinct sentence, and return every sentence's rows."""
+        distinct = list(dict.fromkeys(sentences))
+        windows = self.windows(distinct)
+        parts: list[list[Rows]] = [[] for _ in distinct]
+        for window, rows in zip(windows, encode(windows), strict=True):
+            is_whole = window.keep == slice(0, len(window.words))
+            parts[window.sentence].append(rows if is_whole else rows[window.keep])
+        joined = {words: own[0] if len(own) == 1 else join(own) for words, own in zip(distinct, parts, strict=True)}
+        return [joined[words] for words in sentences]
 
     def windows(self, sentences: Sequence[Words]) -> list[Window]:
         """Cover each sentence with windows whose kept words tile it."""
@@ -129,7 +177,7 @@ class SubwordBatcher:
             yield Window(sentence, words[first:last], tokens[first:last], keep, int(edges[last] - edges[first]))
             done = kept
 
-    def collate(self, windows: Sequence[Window]) -> dict[str, Tensor]:
+    def collate(self, windows: Sequence[Window]) -> dict[str, np.ndarray]:
         """Pad windows into model inputs. `word_ids` holds each token's word, and -1 at special tokens and padding."""
         extra = len(self.prefix) + len(self.suffix)
         shape = len(windows), max(window.length for window in windows) + extra
@@ -144,27 +192,28 @@ class SubwordBatcher:
         arrays = {"input_ids": input_ids, "attention_mask": attention_mask, "word_ids": word_ids}
         if self._marks_capitals:
             arrays["token_type_ids"] = _capitals(windows, word_ids)
-        inputs = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        if hasattr(self.tokenizer, "spell"):
-            inputs |= self._spell(windows, word_ids)
-        return inputs
+        if self._spells:
+            arrays |= self._spell(windows, word_ids)
+        return arrays
 
-    def _spell(self, windows: Sequence[Window], word_ids: np.ndarray) -> dict[str, Tensor]:
+    def _spell(self, windows: Sequence[Window], word_ids: np.ndarray) -> dict[str, np.ndarray]:
         distinct: dict[str, int] = {}
         spelling_ids = np.zeros_like(word_ids)
         for row, window in enumerate(windows):
             spellings = np.array([distinct.setdefault(word, len(distinct)) for word in window.words])
             spelling_ids[row] = spellings[word_ids[row]]
-        return {"char_ids": self.tokenizer.spell(list(distinct)), "spelling_ids": torch.from_numpy(spelling_ids)}
+        return {"char_ids": np.asarray(self.tokenizer.spell(list(distinct))), "spelling_ids": spelling_ids}
 
 
-def batches_by_length(lengths: Iterable[int], budget: int, *, avoid_padding: bool = True) -> Iterator[list[int]]:
+def batches_by_length(
+    lengths: Iterable[int], budget: int, *, avoid_padding: bool = True, efficient_tokens: int = _EFFICIENT_TOKENS
+) -> Iterator[list[int]]:
     """Group indices, longest first, so that each batch's padded size stays within the budget."""
     batch: list[int] = []
     longest = total = 0
     for index, length in sorted(enumerate(lengths), key=lambda item: -item[1]):
         padded = longest * (len(batch) + 1)
-        is_wasteful = avoid_padding and total >= _EFFICIENT_TOKENS and total + length < (1 - _MAX_PADDING) * padded
+        is_wasteful = avoid_padding and total >= efficient_tokens and total + length < (1 - _MAX_PADDING) * padded
         if batch and (padded > budget or is_wasteful):
             yield batch
             batch, total = [], 0
@@ -184,7 +233,7 @@ def _capitals(windows: Sequence[Window], word_ids: np.ndarray) -> np.ndarray:
     return np.stack(rows).astype(np.int64)
 
 
-def _special_tokens(tokenizer: PreTrainedTokenizerBase) -> tuple[list[int], list[int]]:
+def _special_tokens(tokenizer: Forwarded) -> tuple[list[int], list[int]]:
     """Return the ids that the tokenizer puts before and after a text."""
     bare = tokenizer("a", add_special_tokens=False)["input_ids"]
     wrapped = tokenizer("a", add_special_tokens=True)["input_ids"]

@@ -1,7 +1,6 @@
 """Run an encoder over sentences and give one vector per word and layer."""
 
 import contextlib
-import logging
 from collections.abc import Callable, Sequence
 
 import torch
@@ -13,8 +12,6 @@ from .encoder_subwords import SubwordBatcher, Window, batches_by_length
 from .protocols import Model
 from .text_words import Words
 
-logger = logging.getLogger(__name__)
-
 # Maps collated inputs to token states [batch, tokens, layers, hidden].
 TokenEncoder = Callable[..., Tensor]
 # Maps the features of several sentences, given with their lengths, to something smaller.
@@ -22,9 +19,6 @@ Reducer = Callable[[Tensor, list[int]], Tensor]
 
 _CPU_TOKEN_BUDGET = 2048
 _LARGE_TOKEN_BUDGET = 32768
-_MAX_UNKNOWN_SHARE = 0.2
-_FEWEST_CHECKED_WORDS = 8
-_MOST_CHECKED_WORDS = 2000
 
 
 class WordEncoder:
@@ -50,29 +44,20 @@ class WordEncoder:
         self.batcher = SubwordBatcher(
             tokenizer,
             max_positions,
-            glues_compounds=model.config.glues_compounds,
+            glues_compounds=bool(model.config.glues_compounds),
             marks_capitals=model.config.marks_capitals,
         )
         self._run = run
-        self._has_warned = False
-
-    def __getstate__(self) -> dict[str, object]:
-        # Use must not change the pickle, which `datasets.map` hashes to find its cache.
-        return vars(self) | {"_has_warned": False}
 
     def __call__(self, sentences: Sequence[Words], then: Reducer | None = None) -> list[Tensor]:
         """Return [words, layers, hidden] for each sentence.
 
         `then` maps each batch's words, so that less is kept in memory.
         """
-        distinct = list(dict.fromkeys(sentences))
-        windows = self.batcher.windows(distinct)
-        parts: list[list[Tensor]] = [[] for _ in distinct]
-        for window, features in zip(windows, self.encode_windows(windows, then), strict=True):
-            is_whole = window.keep == slice(0, len(window.words))
-            parts[window.sentence].append(features if is_whole else features[window.keep])
-        joined = dict(zip(distinct, map(_joined, parts), strict=True))
-        return [joined[words] for words in sentences]
+        return self.batcher.map_windows(sentences, lambda windows: self.encode_windows(windows, then), torch.cat)
+
+    def collate(self, windows: Sequence[Window]) -> dict[str, Tensor]:
+        return {name: torch.from_numpy(array) for name, array in self.batcher.collate(windows).items()}
 
     def encode_windows(self, windows: Sequence[Window], then: Reducer | None = None) -> list[Tensor]:
         run = self._run or self._model_runner()
@@ -82,7 +67,7 @@ class WordEncoder:
         lengths = [window.length for window in windows]
         encoded: dict[int, Tensor] = {}
         for batch in batches_by_length(lengths, budget, avoid_padding=is_cpu_transformer):
-            inputs = self.batcher.collate([windows[index] for index in batch])
+            inputs = self.collate([windows[index] for index in batch])
             counts = [len(windows[index].words) for index in batch]
             word_ids = inputs.pop("word_ids")
             features = pool_words(run(**inputs).to(self.model.device), word_ids, counts)
@@ -113,27 +98,8 @@ class WordEncoder:
         """Return an encoder that keeps none."""
         return self
 
-    def unknown_share(self, sentences: Sequence[Words]) -> float:
-        """Return the share of words that the tokenizer lacks, from an even sample of them."""
-        if self.model.config.has_char_gru:  # which spells every word
-            return 0.0
-        words = [word for sentence in sentences for word in sentence]
-        stride = len(words) // _MOST_CHECKED_WORDS + 1
-        return self.batcher.unknown_share(words[::stride])
-
     def warn_of_unknown_text(self, sentences: Sequence[Words]) -> None:
-        """Warn, once, if the tokenizer lacks much of this text."""
-        if self._has_warned or sum(map(len, sentences)) < _FEWEST_CHECKED_WORDS:
-            return
-        share = self.unknown_share(sentences)
-        if share > _MAX_UNKNOWN_SHARE:
-            self._has_warned = True
-            logger.warning(
-                "%.0f%% of the words are unknown to this encoder's tokenizer, so expect poor results. "
-                "For other languages than English, adapt --model starter-multilingual "
-                "(that name in NerPipeline.from_pretrained), or an encoder for your language.",
-                100 * share,
-            )
+        self.batcher.warn_of_unknown_text(sentences)
 
 
 class _RememberingEncoder(WordEncoder):
@@ -157,9 +123,6 @@ class _RememberingEncoder(WordEncoder):
     def forgetting(self) -> WordEncoder:
         return self._encoder
 
-    def warn_of_unknown_text(self, sentences: Sequence[Words]) -> None:
-        self._encoder.warn_of_unknown_text(sentences)
-
 
 def read_layers(encoder: nn.Module, layers: Sequence[int], **inputs: Tensor) -> Tensor:
     """Return the hidden states that the head reads: [batch, tokens, layers, hidden]."""
@@ -178,7 +141,3 @@ def pool_words(states: Tensor, word_ids: Tensor, counts: Sequence[int]) -> Tenso
     flat = states.flatten(0, 1).flatten(1).to(torch.promote_types(states.dtype, torch.float32))
     sums = flat.new_zeros(total + 1, flat.shape[1]).index_add_(0, rows.to(states.device), flat)
     return (sums[:total] / sizes[:, None]).view(total, *states.shape[2:])
-
-
-def _joined(parts: list[Tensor]) -> Tensor:
-    return parts[0] if len(parts) == 1 else torch.cat(parts)

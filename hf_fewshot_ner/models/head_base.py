@@ -1,6 +1,6 @@
 """What every head provides. A head owns its adaptation and its limits, so nothing else asks which one it is."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, Self, TypeVar
 
@@ -26,11 +26,13 @@ class Support:
         batch: The labelled sentences, or None if there are none.
         mentions: How many each type has among them.
         phrases: For each type, [phrases, layers, hidden]: the features of what `Head.type_phrases` asked for.
+        terms: The same for `Head.term_phrases`.
     """
 
     batch: EncodedBatch | None
     mentions: list[int]
     phrases: list[Tensor]
+    terms: list[Tensor]
 
 
 @dataclass(frozen=True)
@@ -126,8 +128,12 @@ class Head(nn.Module, Generic[States]):
             context = context - step_size * gradient
         return context
 
-    def check_task(self, mentions: Mapping[str, int]) -> None:
-        """Raise `ValueError` unless this head can take these types, with these numbers of labelled mentions."""
+    def check_task(self, mentions: Mapping[str, int], *, without: Collection[str] = ()) -> None:
+        """Raise `ValueError` unless this head can take these types, with these numbers of labelled mentions.
+
+        Args:
+            without: Types that it need not learn.
+        """
         if not self.can_adapt:
             raise ValueError(
                 "This tagger's head has fixed types, so it cannot adapt. Train on new examples with "
@@ -138,7 +144,7 @@ class Head(nn.Module, Generic[States]):
                 f"This checkpoint's head has {self.max_types} slots, and the task has {len(mentions)} types. "
                 "A starter takes any number."
             )
-        unlabelled = [name for name, count in mentions.items() if not count]
+        unlabelled = [name for name, count in mentions.items() if not count and name not in without]
         if unlabelled and not self.reads_names:
             raise ValueError(
                 f"The type {unlabelled[0]!r} has no example, and this checkpoint cannot tag from a name alone. "
@@ -147,6 +153,10 @@ class Head(nn.Module, Generic[States]):
 
     def type_phrases(self, name: str, description: str, config: FewShotNerConfig) -> list[Phrase]:
         """Return what the encoder should read of a type, for `fit_context`."""
+        return []
+
+    def term_phrases(self, terms: Sequence[str]) -> list[Phrase]:
+        """Return what the encoder should read of a type's list of terms, for `fit_context`."""
         return []
 
     def for_task(self, support: Support, config: FewShotNerConfig) -> Self:

@@ -17,6 +17,8 @@ from .text_types import name_words
 from .text_words import spaced_words, split_words
 
 _BEFORE_PHRASE = (" about", " the")
+_MOST_TERMS = 24
+_TERMS_WEIGHT = 1.0
 _INITIAL_NAME_TRUST = 0.5
 _AGREEMENT_GAIN = 3.0
 _RATE_FACTORS = {"name_trust": 20, "outside_trust": 20, "agreement_slope": 20, "name_map.weight": 0.3}
@@ -68,7 +70,11 @@ class NamedHead(PerTypeHead):
 
     def type_phrases(self, name: str, description: str, config: FewShotNerConfig) -> list[Phrase]:
         parts = name_words(name), spaced_words(description, split_words(description))
-        return [Phrase((*_BEFORE_PHRASE, *words), own=slice(len(_BEFORE_PHRASE), None)) for words in parts if words]
+        return [_phrase(words) for words in parts if words]
+
+    def term_phrases(self, terms: Sequence[str]) -> list[Phrase]:
+        sample = terms[:: len(terms) // _MOST_TERMS + 1]
+        return [_phrase(spaced_words(term, split_words(term))) for term in sample]
 
     def type_directions(self, phrases: Sequence[Tensor]) -> Tensor:
         """Return [types, hidden], from each type's [phrases, layers, hidden]. A type with no phrase gets zeros."""
@@ -99,11 +105,23 @@ class NamedHead(PerTypeHead):
 
     def fit_context(self, support: Support, config: FewShotNerConfig, steps: int | None) -> Tensor:
         if support.batch is None:
-            return self.context_from_names(self.type_directions(support.phrases))
+            return self.context_from_names(self._prior_directions(support))
         return super().fit_context(support, config, steps)
 
     def _starting_context(self, states: PerTypeStates, support: Support, config: FewShotNerConfig) -> Tensor:
         assert support.batch is not None
-        if not any(map(len, support.phrases)):
-            return self.initial_context(states, support.batch)
-        return self.context_from_both(states, support.batch, self.type_directions(support.phrases))
+        return self.context_from_both(states, support.batch, self._prior_directions(support))
+
+    def _prior_directions(self, support: Support) -> Tensor:
+        """Return [types, hidden], from all that is known of the types but their labels. Terms are read as mentions."""
+        directions = self.outside_direction.new_zeros(len(support.phrases), len(self.outside_direction))
+        if any(map(len, support.phrases)):
+            directions = self.type_directions(support.phrases)
+        for index, terms in enumerate(support.terms):
+            if len(terms):
+                directions[index] += _TERMS_WEIGHT * normalize(self.directions_of(terms).mean(0), dim=0)
+        return normalize(directions, dim=-1)
+
+
+def _phrase(words: Sequence[str]) -> Phrase:
+    return Phrase((*_BEFORE_PHRASE, *words), own=slice(len(_BEFORE_PHRASE), None))

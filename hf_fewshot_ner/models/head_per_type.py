@@ -225,7 +225,7 @@ class PerTypeHead(Head[PerTypeStates]):
         names = torch.stack([phrases.sum(0) for phrases in support.phrases])  # zeros for a type with no name
         weights = []
         for phrases, mentions in zip(support.phrases, support.mentions, strict=True):
-            weights.append(config.type_name_weight * len(phrases) / mentions**0.5)
+            weights.append(config.type_name_weight * len(phrases) / max(mentions, 1) ** 0.5)
         return self.add_names(context, names, names.new_tensor(weights))
 
     def step_size(self, num_types: int) -> Tensor:

@@ -8,7 +8,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from .configuration_char_gru import CharGruConfig
 from .encoder_gru import run_packed
-from .tokenization_char_gru import CHAR_PADDING, NUM_CHARS
+from .encoder_spelling import CHAR_PADDING, NUM_CHARS
 
 
 class CharCnn(nn.Module):
@@ -32,7 +32,8 @@ class CharCnn(nn.Module):
         # far smaller than the batch, so this takes a fraction of the arithmetic.
         kernels = [nn.functional.pad(layer.weight, (0, self.width - layer.weight.shape[2])) for layer in self.layers]
         tables = torch.einsum("ce,few->wcf", self.embeddings.weight, torch.cat(kernels))
-        tables = tables.flatten(0, 1)  # [width * characters, filters]
+        # Autocast gives bf16, for which `embedding_bag` may have no backward pass on CUDA.
+        tables = tables.flatten(0, 1).to(self.embeddings.weight.dtype)  # [width * characters, filters]
         padded = nn.functional.pad(char_ids, (0, self.width - 1), value=CHAR_PADDING)
         rows = torch.stack(
             [padded[:, shift : shift + char_ids.shape[1]] + shift * NUM_CHARS for shift in range(self.width)], -1

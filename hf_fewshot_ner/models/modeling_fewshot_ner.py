@@ -58,6 +58,7 @@ class FewShotNerForTokenClassification(PreTrainedModel):
     # The encoder checks its own attention implementation.
     _supports_sdpa = True
     context: Tensor | None
+    inner_context: Tensor | None
 
     def __init__(self, config: FewShotNerConfig, encoder: nn.Module | None = None) -> None:
         super().__init__(config)
@@ -68,6 +69,8 @@ class FewShotNerForTokenClassification(PreTrainedModel):
         self.head: Head = head_class(config.head)(config)
         types = config.entity_types
         self.register_buffer("context", torch.zeros(1, *self.head.context_shape(len(types))) if types else None)
+        is_nested = config.is_nested and self.context is not None
+        self.register_buffer("inner_context", self.context.clone() if is_nested else None)  # type: ignore[union-attr]
         if encoder is not None:
             for module in encoder.modules():
                 module._is_hf_initialized = True  # type: ignore[assignment]
@@ -161,10 +164,17 @@ class FewShotNerForTokenClassification(PreTrainedModel):
 
     def with_context(self, types: Sequence[str], context: Tensor, head: Head | None = None) -> Self:
         """Return a model for these types that shares this one's weights, or all but its `head`."""
-        derived = self.derive()
+        derived = self.derive(is_nested=False)
         derived.config.set_entity_types(list(types))
         derived.head = head or self.head
         derived.context = context.detach()
+        derived.inner_context = None
+        return derived
+
+    def with_inner_context(self, context: Tensor) -> Self:
+        """Return a model that also tags entities inside others, by this second `context`."""
+        derived = self.derive(is_nested=True)
+        derived.inner_context = context.detach()
         return derived
 
     def require_types(self) -> list[str]:
@@ -178,12 +188,21 @@ class FewShotNerForTokenClassification(PreTrainedModel):
 
     def word_emissions(self, features: Tensor, counts: Sequence[int]) -> Tensor:
         """[words, layers, hidden] -> [words, tags], for sentences of these lengths end to end."""
-        num_types = len(self.require_types())
-        assert self.context is not None
+        return self.level_emissions(features, counts)[:, 0].contiguous()
+
+    def level_emissions(self, features: Tensor, counts: Sequence[int]) -> Tensor:
+        """As `word_emissions`, but [words, levels, tags]. A nested tagger has two levels."""
         first_words = torch.tensor([0, *counts]).cumsum(0)
         is_first = torch.zeros(len(features) + 1, dtype=torch.bool).index_fill(0, first_words, True)
-        states = self.head.prepare(features[None].to(self.context), is_first[None, :-1].to(self.context.device))
-        return self.head.emissions(states, self.context, num_types)[0].contiguous()
+        return self.run_head(features, is_first[:-1])
+
+    def run_head(self, features: Tensor, is_first: Tensor) -> Tensor:
+        """As `level_emissions`, given `is_first` [words], which is true at each sentence's first word."""
+        num_types = len(self.require_types())
+        assert self.context is not None
+        states = self.head.prepare(features[None].to(self.context), is_first[None].to(self.context.device))
+        contexts = [context for context in (self.context, self.inner_context) if context is not None]
+        return torch.stack([self.head.emissions(states, context, num_types)[0] for context in contexts], dim=1)
 
     def transitions(self) -> Transitions:
         """Return the CRF's scores for the entity types."""

@@ -1,7 +1,6 @@
 """`NerPipeline`: strings in, entities out."""
 
 import copy
-import itertools
 import os
 from collections.abc import Iterable, Sequence
 from typing import Self
@@ -13,24 +12,21 @@ from transformers import Pipeline, PreTrainedTokenizerBase
 from .checkpoint_assembly import encoders_tokenizer, load_checkpoint
 from .checkpoint_hub import push
 from .checkpoint_saving import save
-from .crf_calibration import calibrated
-from .crf_decoding import decode, join_word_pieces
 from .encoder_loading import HubOptions, has_vocabulary, hub_options
 from .encoder_words import WordEncoder
 from .forwarded import Forwarded
 from .modeling_fewshot_ner import FewShotNerForTokenClassification
-from .pipeline_adaptation import Task, adapt_model
-from .pipeline_inputs import GROUP_TEXTS, Text, check_texts, in_groups, is_words
+from .pipeline_adaptation import adapt_model
+from .pipeline_decoding import Decoder, Emitted, by_document
+from .pipeline_inputs import Text, checked_threshold, map_texts, map_words
 from .text_documents import Document
 from .text_example import ExampleLike, TaggedEntity
-from .text_tags import ScoredSpan, Span, spans_to_tags
+from .text_task import Task
 from .text_types import Types
 
 # The stock pipeline's options for what this one always does: whole entities, from whole documents.
 _STOCK_OPTIONS = ("aggregation_strategy", "grouped_entities", "stride", "num_workers")
 _CALL_OPTIONS = ("threshold", "ignore_labels")
-
-Tagged = list[tuple[Document, list[ScoredSpan]]]
 
 
 class NerPipeline(Pipeline):
@@ -71,7 +67,7 @@ class NerPipeline(Pipeline):
         if tokenizer is None or not has_vocabulary(tokenizer):
             tokenizer = encoders_tokenizer(model.config, {})
         if threshold is not None:
-            model = model.derive(threshold=_checked_threshold(threshold))
+            model = model.derive(threshold=checked_threshold(threshold))
         kwargs.pop("local_files_only", None)
         if isinstance(kwargs.get("device"), torch.device):
             model.to(kwargs["device"])  # in a process group, the base class leaves the model where it is
@@ -127,6 +123,11 @@ class NerPipeline(Pipeline):
         """The types that it tags; none in a starter."""
         return list(self.model.config.entity_types or ())
 
+    @property
+    def sentence_digests(self) -> list[str]:
+        """Short hashes of the sentences that it learned from, to notice them in a test set."""
+        return self.model.config.sentence_digests or []
+
     def derive(self, model: FewShotNerForTokenClassification | None = None, *, remembers: bool | None = None) -> Self:
         """Return a pipeline with this one's tokenizer, device and options. This one is unchanged.
 
@@ -156,7 +157,8 @@ class NerPipeline(Pipeline):
 
         Args:
             examples: From `read_examples`, or records with `text` and `entities`, or with `tokens` and `ner_tags`.
-            types: Names, or a mapping from names to one-line descriptions. They are added to the examples' types.
+            types: Names, or a mapping that gives each name nothing, a one-line description, or a mapping with any of
+                `description`, `terms` (a list or a file), `pattern` and `only`. They join the examples' types.
             steps: The most steps to take on the context, if not the checkpoint's default.
 
         Returns:
@@ -188,8 +190,8 @@ class NerPipeline(Pipeline):
             options: `threshold`, and `ignore_labels` to leave some types out.
 
         Returns:
-            For a text, a list of entities with `entity_group`, `word`, `start`, `end` and `score`. For a list or a
-            column, a list of such lists. For a generator, a generator of them.
+            For a text, a list of entities with `entity_group`, `word`, `start`, `end` and `score`, and `rule` if a
+            term or a pattern found it. For a list or a column, a list of such lists. For a generator, a generator.
 
         Raises:
             ValueError: If this is a starter, which has no types yet.
@@ -197,12 +199,12 @@ class NerPipeline(Pipeline):
         """
         self.model.require_types()
         options = self._postprocess_params | self._sanitize_parameters(**options)[2]
-        check_texts(inputs)
-        if isinstance(inputs, str) or (is_split_into_words and is_words(inputs)):
-            return self.run_single([inputs], {}, {}, options)[0]
-        groups = in_groups(inputs, batch_size or self._batch_size or GROUP_TEXTS)
-        results = itertools.chain.from_iterable(self.run_single(group, {}, {}, options) for group in groups)
-        return list(results) if hasattr(inputs, "__len__") else (entities for entities in results)
+        return map_texts(
+            lambda texts: self.run_single(texts, {}, {}, options),
+            inputs,
+            is_split_into_words=is_split_into_words,
+            batch_size=batch_size or self._batch_size,
+        )
 
     def tag_words(
         self, words: Sequence[str] | Sequence[Sequence[str]], *, threshold: float | None = None
@@ -214,21 +216,12 @@ class NerPipeline(Pipeline):
             threshold: The least score of an entity. Default: the tagger's.
 
         Returns:
-            One IOB2 tag for each word; for several lists, a list of tags for each.
+            One IOB2 tag for each word, of the outermost entities; for several lists, a list of tags for each.
 
         Raises:
             TypeError: If `words` is a string.
         """
-        if isinstance(words, str):
-            raise TypeError("tag_words takes a list of words. For a string, call the pipeline itself.")
-        types = self.model.require_types()
-        is_single = is_words(words)
-        tags = []
-        for group in in_groups([words] if is_single else words):
-            for document, spans in self.forward(self.preprocess(group)):
-                kept = [Span(span.start, span.end, types[span.type_id]) for span in self._confident(spans, threshold)]
-                tags.append(spans_to_tags(kept, len(document.words)))
-        return tags[0] if is_single else tags
+        return map_words(lambda texts: self(texts, threshold=threshold), words)
 
     def _sanitize_parameters(self, **options: Forwarded) -> tuple[Forwarded, Forwarded, Forwarded]:
         if unknown := options.keys() - {*_CALL_OPTIONS, *_STOCK_OPTIONS}:
@@ -236,42 +229,32 @@ class NerPipeline(Pipeline):
         return {}, {}, {name: options[name] for name in _CALL_OPTIONS if options.get(name) is not None}
 
     def preprocess(self, texts: Sequence[Text], **_: object) -> list[Document]:  # type: ignore[override]
-        return [Document.from_text(text) if isinstance(text, str) else Document.from_words(text) for text in texts]
+        return [Document.read(text, self.model.config.crossed_borders) for text in texts]
 
-    def _forward(self, documents: list[Document], **_: object) -> Tagged:  # type: ignore[override]
-        transitions = self.model.transitions()
+    def _forward(self, documents: list[Document], **_: object) -> list[Emitted]:  # type: ignore[override]
         sentences = [sentence for document in documents for sentence in document.sentences]
         self.word_encoder.warn_of_unknown_text(sentences)
-        emissions = iter(self.word_encoder(sentences, then=self.model.word_emissions))
-        no_words = transitions.start.new_zeros(0, len(transitions.start), dtype=torch.float32)
-        chains = []
-        for document in documents:
-            chain = torch.cat([no_words, *itertools.islice(emissions, len(document.sentences))])
-            chains.append(join_word_pieces(chain, document.owners or (), transitions))
-        tagged = []
-        for document, spans in zip(documents, decode(chains, transitions), strict=True):
-            spans = calibrated(spans, self.model.config.score_calibration)
-            tagged.append((document, document.word_spans(spans)))
-        return tagged
+        emissions = self.word_encoder(sentences, then=self._emissions_on_cpu)
+        return by_document(documents, (sentence.numpy() for sentence in emissions))
 
-    def forward(self, model_inputs: list[Document], **forward_params: object) -> Tagged:
+    def _emissions_on_cpu(self, features: torch.Tensor, counts: list[int]) -> torch.Tensor:
+        emissions = self.model.level_emissions(features, counts).cpu()
+        return emissions.to(torch.promote_types(emissions.dtype, torch.float32))
+
+    def forward(self, model_inputs: list[Document], **forward_params: object) -> list[Emitted]:
         # The base class would walk every list in search of tensors to move. The encoder moves its own.
         with self.device_placement(), torch.no_grad():
             return self._forward(model_inputs, **forward_params)
 
     def postprocess(  # type: ignore[override]
-        self, tagged: Tagged, threshold: float | None = None, ignore_labels: Sequence[str] = (), **_: object
+        self, emitted: list[Emitted], threshold: float | None = None, ignore_labels: Sequence[str] = (), **_: object
     ) -> list[list[TaggedEntity]]:
-        types = self.model.require_types()
-        results = []
-        for document, spans in tagged:
-            entities = [document.entity(span, types) for span in self._confident(spans, threshold)]
-            results.append([entity for entity in entities if entity["entity_group"] not in ignore_labels])
-        return results
+        return self.decoder(emitted, threshold, ignore_labels)
 
-    def _confident(self, spans: list[ScoredSpan], threshold: float | None) -> list[ScoredSpan]:
-        least = self.model.config.threshold if threshold is None else _checked_threshold(threshold)
-        return [span for span in spans if span.score >= least]
+    @property
+    def decoder(self) -> Decoder:
+        """What turns the model's emissions into entities."""
+        return Decoder.from_settings(vars(self.model.config), self.model.transitions().numpy())
 
     def save_pretrained(
         self,
@@ -310,9 +293,3 @@ class NerPipeline(Pipeline):
             OSError: If there is no token, or the upload fails.
         """
         return push(self.model, repo_id, tokenizer=self.tokenizer, thin=thin, **kwargs)
-
-
-def _checked_threshold(threshold: float) -> float:
-    if not 0 <= threshold <= 1:
-        raise ValueError(f"The threshold is a probability from 0 to 1, not {threshold}.")
-    return float(threshold)

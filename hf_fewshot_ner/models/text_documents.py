@@ -1,11 +1,11 @@
 """A text on its way through the pipeline. Imports no torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from .text_example import Example, TaggedEntity
-from .text_tags import ScoredSpan
-from .text_words import Offsets, Words, spaced_words, split_sentences, split_words
+from .text_example import Example
+from .text_layout import Border, CrossedBorders, find_borders, split_at_borders
+from .text_words import Offsets, Words, spaced_words, split_words
 
 
 @dataclass(frozen=True)
@@ -14,39 +14,34 @@ class Document:
 
     Attributes:
         words: The units that get a tag.
-        sentences: What the encoder reads.
-        owners: For pre-split input, which the splitter may cut finer: the word that each piece belongs to.
+        pieces: The words as the splitter cuts them, which in pre-split input may be finer.
+        sentences: The pieces as the encoder reads them.
+        borders: Where its layout ends an entity.
+        owners: For pre-split input: the index in `words` of each piece.
     """
 
     text: str
     words: tuple[Offsets, ...]
+    pieces: tuple[Offsets, ...]
     sentences: list[Words]
+    borders: list[Border]
     owners: list[int] | None = None
 
     @classmethod
-    def from_text(cls, text: str) -> "Document":
-        words = split_words(text)
-        return cls(text, words, _sentences(text, words))
+    def read(cls, text: str | Sequence[str], crossed: CrossedBorders | None) -> "Document":
+        """Take a string or a list of words. With `crossed` as None, the layout is ignored."""
+        if isinstance(text, str):
+            return cls.from_pieces(text, split_words(text), crossed)
+        given = Example.from_words(text)
+        document = cls.from_pieces(given.text, given.resplit().words, crossed)
+        owners = [given.word_range(*piece)[0] for piece in document.pieces]
+        visible = {owner: index for index, owner in enumerate(dict.fromkeys(owners))}
+        words = tuple(given.words[owner] for owner in visible)
+        return replace(document, words=words, owners=[visible[owner] for owner in owners])
 
     @classmethod
-    def from_words(cls, words: Sequence[str]) -> "Document":
-        given = Example.from_words(words)
-        pieces = given.resplit().words
-        owners = [given.word_range(*piece)[0] for piece in pieces]
-        return cls(given.text, given.words, _sentences(given.text, pieces), owners)
-
-    def word_spans(self, spans: list[ScoredSpan]) -> list[ScoredSpan]:
-        """Map spans over the chain to spans over `words`."""
-        if self.owners is None:
-            return spans
-        visible = list(dict.fromkeys(self.owners))
-        return [span._replace(start=visible[span.start], end=visible[span.end - 1] + 1) for span in spans]
-
-    def entity(self, span: ScoredSpan, types: Sequence[str]) -> TaggedEntity:
-        start, end = self.words[span.start][0], self.words[span.end - 1][1]
-        name = types[span.type_id]
-        return {"entity_group": name, "word": self.text[start:end], "start": start, "end": end, "score": span.score}
-
-
-def _sentences(text: str, words: Sequence[Offsets]) -> list[Words]:
-    return [tuple(spaced_words(text, words[first:last])) for first, last in split_sentences(text, words)]
+    def from_pieces(cls, text: str, pieces: tuple[Offsets, ...], crossed: CrossedBorders | None) -> "Document":
+        borders = [] if crossed is None else find_borders(text)
+        ranges = split_at_borders(text, pieces, borders, crossed or {})
+        sentences = [tuple(spaced_words(text, pieces[first:last])) for first, last in ranges]
+        return cls(text, pieces, pieces, sentences, borders)

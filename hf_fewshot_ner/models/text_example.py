@@ -23,9 +23,10 @@ class EntityRecord(TypedDict):
 
 
 class TaggedEntity(EntityRecord):
-    """An entity that a tagger found, with its probability."""
+    """An entity that a tagger found, with its probability. If a rule found it, `rule` is "terms" or "pattern"."""
 
     score: float
+    rule: NotRequired[str]
 
 
 class ExampleRecord(TypedDict):
@@ -62,13 +63,14 @@ class Example:
     Attributes:
         text: As the user gave it.
         words: Each word's character offsets.
-        entities: In order, and never overlapping.
+        entities: The outermost ones, in order, and never overlapping.
         unlabelled: Character ranges whose labels are unknown. Training sums over them.
         labelled_types: The types that were looked for in this text; None means all. Other types may hide in its `O`s.
         origin: Where the record was read, for messages.
+        inner_entities: Those inside another entity, at any depth. They are in order, a longer one first.
 
     Raises:
-        ValueError: If an entity is empty, lies outside the text, overlaps another or has no type.
+        ValueError: If an entity is empty, lies outside the text, crosses another or has no type.
     """
 
     text: str
@@ -77,18 +79,25 @@ class Example:
     unlabelled: tuple[Offsets, ...] = ()
     labelled_types: frozenset[str] | None = None
     origin: str = field(default="", compare=False)
+    inner_entities: tuple[Entity, ...] = ()
 
     def __post_init__(self) -> None:
-        previous_end = 0
-        for start, end, name in self.entities:
+        open_ends: list[int] = []
+        inner = set(self.inner_entities)
+        for entity in self.all_entities:
+            start, end, name = entity
+            while open_ends and open_ends[-1] <= start:
+                open_ends.pop()
             where = f"{self.origin or repr(self.text[:40])}: the span {start}-{end} {name!r}"
             if not 0 <= start < end <= len(self.text):
                 raise ValueError(f"{where} is empty or outside the text ({len(self.text)} characters).")
-            if start < previous_end:
+            if open_ends and (entity not in inner or end > open_ends[-1]):
                 raise ValueError(f"{where} overlaps the one before it. read_examples resolves overlaps.")
+            if entity in inner and not open_ends:
+                raise ValueError(f"{where} is an inner entity, but lies in no other.")
             if not isinstance(name, str) or not name.strip():
                 raise ValueError(f"{where} needs a type name.")
-            previous_end = end
+            open_ends.append(end)
 
     @classmethod
     def from_text(cls, text: str, entities: Iterable[tuple[int, int, str]] = ()) -> "Example":
@@ -96,12 +105,12 @@ class Example:
 
         Args:
             text: Of any length.
-            entities: (start, end, type) for each, in code points and in any order.
+            entities: (start, end, type) for each, in code points and in any order. They may be nested.
 
         Returns:
             The example, split into words as tagging would split it.
         """
-        return cls(text, split_words(text), tuple(sorted(Entity(*entity) for entity in entities)))
+        return cls(text, split_words(text)).with_entities(entities)
 
     @classmethod
     def from_words(cls, words: Sequence[str], tags: Sequence[str] | None = None) -> "Example":
@@ -126,6 +135,35 @@ class Example:
         return cls(" ".join(words), offsets, tuple(entities))
 
     @property
+    def all_entities(self) -> tuple[Entity, ...]:
+        """The entities of every level in order, each before those inside it."""
+        if not self.inner_entities:
+            return self.entities
+        return tuple(sorted(self.entities + self.inner_entities, key=_outer_first))
+
+    def with_entities(self, entities: Iterable[tuple[int, int, str]]) -> "Example":
+        """Return the same text with these `entities`, which may be nested and in any order."""
+        outer: list[Entity] = []
+        inner: list[Entity] = []
+        for entity in sorted(dict.fromkeys(Entity(*entity) for entity in entities), key=_outer_first):
+            (inner if outer and entity.end <= outer[-1].end else outer).append(entity)
+        return replace(self, entities=tuple(outer), inner_entities=tuple(inner))
+
+    def outermost(self) -> "Example":
+        """Return the example without its inner entities."""
+        return replace(self, inner_entities=()) if self.inner_entities else self
+
+    def innermost(self) -> "Example":
+        """Return the example with only the entities that hold no shorter one."""
+        kept: list[Entity] = []
+        for entity in self.all_entities:
+            if not kept or kept[-1].end <= entity.start:
+                kept.append(entity)
+            elif entity[:2] != kept[-1][:2]:
+                kept[-1] = entity
+        return self.with_entities(kept)
+
+    @property
     def word_strings(self) -> list[str]:
         """The text of each word."""
         return [self.text[start:end] for start, end in self.words]
@@ -141,7 +179,7 @@ class Example:
         return first, bisect_left(self.words, end, key=lambda word: word[0])
 
     def word_spans(self) -> list[Span]:
-        """Return the entities as word ranges."""
+        """Return the outermost entities as word ranges."""
         spans: list[Span] = []
         for start, end, name in self.entities:
             first, last = self.word_range(start, end)
@@ -171,23 +209,27 @@ class Example:
     def section(self, first: int, last: int) -> "Example":
         """Return words first to last as an example of their own. No entity may cross either edge."""
         start, end = self.words[first][0], self.words[last - 1][1]
-        low = bisect_right(self.entities, start, key=lambda entity: entity.end)
-        high = bisect_left(self.entities, end, key=lambda entity: entity.start)
 
         def move(left: int, right: int) -> Offsets:
             return max(left, start) - start, min(right, end) - start
+
+        def own(entities: tuple[Entity, ...]) -> tuple[Entity, ...]:
+            low = bisect_right(entities, start, key=lambda entity: entity.end)
+            high = bisect_left(entities, end, key=lambda entity: entity.start)
+            return tuple(Entity(*move(left, right), name) for left, right, name in entities[low:high])
 
         return replace(
             self,
             text=self.text[start:end],
             words=tuple(move(*word) for word in self.words[first:last]),
-            entities=tuple(Entity(*move(left, right), name) for left, right, name in self.entities[low:high]),
+            entities=own(self.entities),
+            inner_entities=own(self.inner_entities),
             unlabelled=tuple(move(left, right) for left, right in self.unlabelled if left < end and right > start),
         )
 
     def to_dict(self) -> ExampleRecord:
         """Return the record that `convert` prints."""
-        entities = [entity.to_dict(self.text) for entity in self.entities]
+        entities = [entity.to_dict(self.text) for entity in self.all_entities]
         record: ExampleRecord = {"text": self.text, "entities": entities}
         if self.unlabelled:
             record["unlabelled"] = [list(span) for span in self.unlabelled]
@@ -198,6 +240,10 @@ class Example:
 
 # What `adapt` and the others take: an `Example`, {"text", "entities"} or {"tokens", "ner_tags"}.
 ExampleLike = Example | Mapping[str, object]
+
+
+def _outer_first(entity: Entity) -> Offsets:
+    return entity.start, -entity.end
 
 
 def joined_offsets(words: Sequence[str]) -> tuple[Offsets, ...]:
@@ -239,7 +285,7 @@ def as_examples(records: Iterable[ExampleLike], caller: str) -> list[Example]:
 
 
 def count_mentions(examples: Iterable[Example]) -> Counter[str]:
-    return Counter(entity.type for example in examples for entity in example.entities)
+    return Counter(entity.type for example in examples for entity in example.all_entities)
 
 
 def entity_types(examples: Iterable[Example]) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 
 from .text_example import Example
-from .text_words import split_sentences
+from .text_layout import CrossedBorders, crossed_borders, find_borders, split_at_borders
 
 # The CRF's cost in time grows with its longest chain, so text without sentence ends is cut too.
 _MAX_WORDS = 200
@@ -12,7 +12,14 @@ _MAX_WORDS = 200
 
 def labelled_sentences(examples: Iterable[Example]) -> list[Example]:
     """Split each example into words and sentences as tagging would, but never inside an entity."""
-    return [sentence for example in examples for sentence in _cut(example.resplit())]
+    examples = list(examples)
+    crossed = crossed_borders(examples)
+    return [sentence for example in examples for sentence in _cut(example.resplit(), crossed)]
+
+
+def corpus_sentences(examples: Iterable[Example]) -> list[Example]:
+    """The same for episodes, which are flat, and whose corpora have no layout."""
+    return [sentence for example in examples for sentence in _cut(example.outermost().resplit(), None)]
 
 
 def text_key(text: str) -> str:
@@ -34,13 +41,17 @@ def sentence_digests(sentences: Iterable[Example]) -> list[str]:
     return sorted({sentence_digest(sentence.text) for sentence in sentences})
 
 
-def _cut(example: Example) -> list[Example]:
+def _cut(example: Example, crossed: CrossedBorders | None) -> list[Example]:
+    borders = [] if crossed is None else find_borders(example.text)
     continues_entity = {index for start, end, _ in example.word_spans() for index in range(start + 1, end)}
-    sentence_starts = {start for start, _ in split_sentences(example.text, example.words)}
+    sentence_starts = {start for start, _ in split_at_borders(example.text, example.words, borders, crossed or {})}
     cuts = [0]
     for index in range(1, len(example.words)):
         if (index in sentence_starts or index - cuts[-1] >= _MAX_WORDS) and index not in continues_entity:
             cuts.append(index)
     if not example.words:
         return []
-    return [example.section(first, last) for first, last in zip(cuts, [*cuts[1:], len(example.words)], strict=True)]
+    only_borders = {border.word_range(example.words) for border in borders if border.kind in ("cell", "marker")}
+    ranges = zip(cuts, [*cuts[1:], len(example.words)], strict=True)
+    sections = ((words, example.section(*words)) for words in ranges)
+    return [section for words, section in sections if section.entities or words not in only_borders]

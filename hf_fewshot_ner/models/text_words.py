@@ -11,18 +11,18 @@ Words = tuple[str, ...]
 
 # Scripts that put no spaces between words, or attach particles to names. Each character is a word.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc]"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _JOINER = r"[\u200c\u200d\u2060\u00ad]"
 _WORD = regex.compile(
-    rf"{_LETTER}(?:{_LETTER}++|\p{{M}}++|{_JOINER}++(?=[{_LETTER}\p{{M}}]))*+|(?=[^\s\p{{Cc}}\p{{Cf}}])\X",
+    rf"{LETTER}(?:{LETTER}++|\p{{M}}++|{_JOINER}++(?=[{LETTER}\p{{M}}]))*+|(?=[^\s\p{{Cc}}\p{{Cf}}])\X",
     regex.VERSION1,
 )
 _STOPS = frozenset(".!?…।؟")
 _WIDE_STOPS = frozenset("。！？")
 _CLOSERS = frozenset("\"'”’)]»」』")
-_TITLES = frozenset(
-    ["Mrs", "Prof", "Gen", "Col", "Sgt", "Capt", "Rev", "Sen", "Gov", "Inc", "Ltd", "Corp", "Bros", "Fig", "vs"]
-)
+_TITLES = frozenset(["Mrs", "Prof", "Gen", "Col", "Sgt", "Capt", "Rev", "Sen", "Gov", "Fig", "vs"])
+_COMPANY_ENDINGS = frozenset(["Inc", "Ltd", "Corp", "Bros"])
+_LAST_WORD_AND_STOP = regex.compile(r"(?r)(\w*)[.!?…।؟。！？]\W?$")
 
 
 def split_words(text: str) -> tuple[Offsets, ...]:
@@ -61,8 +61,23 @@ def _starts_sentence(text: str, words: Sequence[Offsets], index: int) -> bool:
     if word(stop) not in _STOPS or not gap:
         return False
     before, first = word(stop - 1), word(index)[:1]
-    is_abbreviation = before in _TITLES or (before.isalpha() and len(before) <= (2 if before.istitle() else 1))
-    return first.isalpha() and not first.islower() and not is_abbreviation
+    return _is_capital(first) and not _leads_a_name(before) and before not in _COMPANY_ENDINGS
+
+
+def ends_sentence(line: str, next_line: str) -> bool:
+    """At the end of a line, even "Ltd." ends a sentence if a capital follows."""
+    stop = _LAST_WORD_AND_STOP.match(line)
+    return stop is not None and not _leads_a_name(stop[1]) and _is_capital(next_line.lstrip()[:1])
+
+
+def _is_capital(character: str) -> bool:
+    """A letter of a script with no case counts."""
+    return character.isalpha() and not character.islower()
+
+
+def _leads_a_name(word: str) -> bool:
+    """Whether the word, before a full stop, is a title or an initial."""
+    return word in _TITLES or (word.isalpha() and len(word) <= (2 if word.istitle() else 1))
 
 
 def spaced_words(text: str, words: Sequence[Offsets]) -> list[str]:

@@ -6,10 +6,7 @@ import torch
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 
-# Characters are UTF-8 bytes, so no script is unknown.
-CHAR_PADDING, WORD_START, WORD_END = 256, 257, 258
-NUM_CHARS = 259
-_EDGE_BYTES = 16
+from .encoder_spelling import spell
 
 
 class CharGruTokenizer(PreTrainedTokenizerFast):
@@ -26,12 +23,5 @@ class CharGruTokenizer(PreTrainedTokenizerFast):
         return cls(tokenizer_object=tokenizer, pad_token="[PAD]", unk_token="[UNK]")
 
     def spell(self, words: Sequence[str]) -> torch.Tensor:
-        """Return character ids [words, characters]. A long word is represented by its two ends."""
-        rows = []
-        for word in words:
-            data = word.strip().encode("utf-8", "replace")
-            if len(data) > 2 * _EDGE_BYTES:
-                data = data[:_EDGE_BYTES] + data[-_EDGE_BYTES:]
-            rows.append([WORD_START, *data, WORD_END])
-        width = max(map(len, rows))
-        return torch.tensor([row + [CHAR_PADDING] * (width - len(row)) for row in rows])
+        """Return character ids [words, characters]."""
+        return torch.from_numpy(spell(words))

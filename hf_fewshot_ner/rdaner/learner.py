@@ -14,9 +14,10 @@ from ..evaluation.metric import report_scores
 from ..evaluation.scoring import compare
 from ..models.checkpoint_assembly import Checkpoint, with_new_head
 from ..models.checkpoint_saving import save
-from ..models.pipeline_adaptation import Task, record_task
+from ..models.pipeline_adaptation import record_task
 from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import Example, entity_types
+from ..models.text_task import Task
 from ..self_training.weak_labels import Guess, guess_labels
 from ..training.processes import map_in_shards, on_main_process
 from ..training.supervised import FineTuning, fine_tune

@@ -8,8 +8,9 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from ..models.crf import marginals, viterbi
-from ..models.crf_decoding import decode
+from ..models.pipeline_decoding import Emitted
 from ..models.pipeline_ner import NerPipeline
+from ..models.text_documents import Document
 from ..models.text_example import Entity, Example
 from ..models.text_tags import ScoredSpan
 from ..training.processes import map_in_shards
@@ -25,12 +26,14 @@ class Guess:
     Attributes:
         marginal: Each word's probability of its tag, by the CRF. The paper takes the softmax of the emissions, but a
             CRF that is trained under constraints spreads an entity's evidence over its words, so that would lose most.
+        soft_labels: The probabilities of all the tags [words, tags], if they were asked for.
     """
 
     sentence: Example
     types: Sequence[str]
     spans: list[ScoredSpan]
     marginal: np.ndarray
+    soft_labels: torch.Tensor | None = None
 
     def labelled(self, rule: str, threshold: float, span_threshold: float | None = None) -> Example:
         """An entity is kept or doubted as a whole, so the result always holds valid spans.
@@ -56,30 +59,46 @@ class Guess:
         )
 
 
-def guess_labels(tagger: NerPipeline, sentences: Sequence[Example]) -> list[Guess]:
+def guess_labels(tagger: NerPipeline, sentences: Sequence[Example], *, is_soft: bool = False) -> list[Guess]:
     """Tag the sentences, shared out among the processes."""
 
     def guess_all(own: Sequence[Example]) -> list[Guess]:
         starts = range(0, len(own), _SENTENCES_PER_GROUP)
-        return [guess for start in starts for guess in _guess(tagger, own[start : start + _SENTENCES_PER_GROUP])]
+        return [
+            guess for start in starts for guess in _guess(tagger, own[start : start + _SENTENCES_PER_GROUP], is_soft)
+        ]
 
     return map_in_shards(guess_all, sentences)
 
 
 @torch.no_grad()
-def _guess(tagger: NerPipeline, sentences: Sequence[Example]) -> list[Guess]:
+def _guess(tagger: NerPipeline, sentences: Sequence[Example], is_soft: bool) -> list[Guess]:
     chains = tagger.word_encoder([sentence.encoder_words for sentence in sentences], then=tagger.model.word_emissions)
-    return guess_from_emissions(tagger, sentences, chains)
+    return guess_from_emissions(tagger, sentences, chains, is_soft=is_soft)
 
 
 def guess_from_emissions(
-    tagger: NerPipeline, sentences: Sequence[Example], chains: Sequence[torch.Tensor]
+    tagger: NerPipeline, sentences: Sequence[Example], chains: Sequence[torch.Tensor], *, is_soft: bool = False
 ) -> list[Guess]:
+    """The layout and the rules hold as they do in tagging, so a sure match is a certain label."""
+    emitted = []
+    for sentence, chain in zip(sentences, chains, strict=True):
+        document = Document.from_pieces(sentence.text, sentence.words, tagger.model.config.crossed_borders)
+        emitted.append(Emitted(document, chain[:, None].float().cpu().numpy()))
+    decoded = replace(tagger.decoder, score_calibration=None).outer_level(emitted)
+
     transitions = tagger.model.transitions()
-    emissions = pad_sequence(list(chains), batch_first=True)
+    emissions = pad_sequence([torch.from_numpy(chain.levels[0]) for chain in decoded], batch_first=True)
+    emissions = emissions.to(transitions.start.device)
     lengths = torch.tensor([len(chain) for chain in chains])
     mask = (torch.arange(emissions.shape[1]) < lengths[:, None]).to(emissions.device)
     path = viterbi(emissions, mask, transitions).clamp(min=0)[..., None]
-    confidence = marginals(emissions, mask, transitions).gather(2, path)[..., 0].cpu().numpy()
-    rows = zip(sentences, decode(chains, transitions), confidence, strict=True)
-    return [Guess(each, tagger.entity_types, spans, row[: len(each.words)].copy()) for each, spans, row in rows]
+    probabilities = marginals(emissions, mask, transitions).cpu()  # [sentences, words, tags]
+    confidence = probabilities.gather(2, path.cpu())[..., 0].numpy()
+    guesses = []
+    for index, sentence in enumerate(sentences):
+        words = slice(len(sentence.words))
+        soft_labels = probabilities[index, words].half() if is_soft else None
+        marginal = confidence[index, words].copy()
+        guesses.append(Guess(sentence, tagger.entity_types, decoded[index].spans, marginal, soft_labels))
+    return guesses

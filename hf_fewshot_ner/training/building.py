@@ -44,7 +44,15 @@ _OTHER_SETTINGS = (
     "type_name_weight",
     "freeze_encoder",
 )
-_TAGGER_SETTINGS = ("entity_types", "type_descriptions", "score_calibration", "sentence_digests", "card")
+_TAGGER_SETTINGS = (
+    "entity_types",
+    "type_descriptions",
+    "score_calibration",
+    "sentence_digests",
+    "card",
+    "rules",
+    "crossed_borders",
+)
 _GRU_EMBEDDING_SIZE = 300
 
 
@@ -90,8 +98,9 @@ def _continued(arguments: ModelArguments, given: dict[str, Forwarded], slots: in
             )
     if model.head.max_types is not None and slots > model.head.max_types:
         raise InputError(f"{name} has {model.head.max_types} slots, and the episodes have {slots} ways.")
-    model = model.derive(**given, **dict.fromkeys(_TAGGER_SETTINGS), calibrate_on_support=False)
+    model = model.derive(**given, **dict.fromkeys(_TAGGER_SETTINGS), calibrate_on_support=False, is_nested=False)
     model.context = None
+    model.inner_context = None
     if not model.config.freeze_encoder:
         model.encoder = copy.deepcopy(model.encoder).requires_grad_(True)  # other taggers may share the loaded one
     return Checkpoint(model.train(), tokenizer)

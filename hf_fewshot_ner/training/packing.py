@@ -38,7 +38,7 @@ class PackingEncoder(WordEncoder):
         self._first_position = _FIRST_POSITIONS[model.config.encoder_settings.model_type]
 
     def encode_windows(self, windows: Sequence[Window], then: Reducer | None = None) -> list[Tensor]:
-        inputs = self.batcher.collate(windows)
+        inputs = self.collate(windows)
         word_ids = inputs.pop("word_ids")
         is_token = inputs.pop("attention_mask").bool()  # [windows, longest]
         places = _packed_places(is_token)  # [rows, tokens]: where each token is in the flattened batch

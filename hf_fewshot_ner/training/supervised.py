@@ -9,10 +9,12 @@ import numpy as np
 import torch
 from accelerate import Accelerator, PartialState
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedTokenizerBase
 
+from ..models.crf import Transitions, log_partition
 from ..models.encoder_words import WordEncoder, read_layers
-from ..models.head_batches import make_batch
+from ..models.head_batches import EncodedBatch, make_batch
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.text_example import Example
 from .loop import Objective, ParameterGroup, train
@@ -41,7 +43,11 @@ class FineTuning:
 
 
 class SupervisedObjective(Objective):
-    """The mean loss per sentence. Step s always sees the same sentences, however many processes share them."""
+    """The mean loss per sentence. Step s always sees the same sentences, however many processes share them.
+
+    Args:
+        soft_labels: For each sentence, a teacher's probabilities [words, tags], which then stand for its labels.
+    """
 
     def __init__(
         self,
@@ -50,12 +56,14 @@ class SupervisedObjective(Objective):
         sentences: Sequence[Example],
         settings: FineTuning,
         dtype: torch.dtype | None = None,
+        soft_labels: Sequence[Tensor] | None = None,
     ) -> None:
         super().__init__()
         assert model.context is not None
         self.model = model
         self.sentences = sentences
         self.settings = settings
+        self.soft_labels = soft_labels
         self.context = nn.Parameter(model.context.clone(), requires_grad=model.context.numel() > 0)
         self.steps_per_epoch = math.ceil(len(sentences) / settings.batch_size)
         self.unmerged = None
@@ -75,14 +83,29 @@ class SupervisedObjective(Objective):
         state = PartialState()
         own = indices[state.process_index :: state.num_processes]
         # A process that has no sentence must still take part in the backward pass.
-        sentences = [self.sentences[index] for index in (own if len(own) else indices[:1])]
+        chosen = own if len(own) else indices[:1]
+        sentences = [self.sentences[index] for index in chosen]
         features = self._encode([sentence.encoder_words for sentence in sentences])
         batch = make_batch([sentences], [self.model.require_types()], features)
         head = self.model.head
         with torch.autocast(batch.features.device.type, enabled=False):
             states = head.prepare(batch.features, batch.is_first)
-            loss = head.loss(states, batch, self.context, head.transitions(batch.num_types))
+            if self.soft_labels is None:
+                loss = head.loss(states, batch, self.context, head.transitions(batch.num_types))
+            else:
+                loss = self._soft_loss(states, batch, [self.soft_labels[index] for index in chosen])
         return loss * len(own) * state.num_processes / len(indices)
+
+    def _soft_loss(self, states: object, batch: EncodedBatch, soft_labels: list[Tensor]) -> Tensor:
+        """Return the cross-entropy between the teacher's paths and the model's, up to a constant.
+
+        The transitions would need the teacher's probabilities of pairs of tags, so they stay as they are.
+        """
+        head = self.model.head
+        transitions = Transitions(*(scores.detach() for scores in head.transitions(batch.num_types)))
+        emissions = batch.by_sentence(head.emissions(states, self.context, batch.num_types))
+        targets = pad_sequence(soft_labels, batch_first=True).to(emissions)  # [sentences, words, tags]
+        return (log_partition(emissions, batch.mask, transitions) - (targets * emissions).sum((1, 2))).mean()
 
     def _batch(self, step: int) -> np.ndarray:
         epoch, index = divmod(step, self.steps_per_epoch)
@@ -115,9 +138,10 @@ def fine_tune(
     max_seconds: float = math.inf,
     dtype: torch.dtype | None = None,
     output_dir: Path | None = None,
+    soft_labels: Sequence[Tensor] | None = None,
 ) -> None:
     """Train the model's head and context in place, and its encoder or, if that is frozen, its adapter."""
-    objective = SupervisedObjective(model, tokenizer, sentences, settings, dtype)
+    objective = SupervisedObjective(model, tokenizer, sentences, settings, dtype, soft_labels)
     if objective.unmerged:
         groups = objective.unmerged.parameter_groups(settings.learning_rate)
     else:

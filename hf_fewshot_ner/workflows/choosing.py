@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import regex
 
 from ..evaluation.cross_validation import cross_validate, split_folds
-from ..models.pipeline_adaptation import Task
 from ..models.pipeline_ner import NerPipeline
+from ..models.text_task import Task
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +48,9 @@ def choose_starter(task: Task, load: Callable[[str], NerPipeline], texts: Sequen
     scores = {}
     for name, starter in starters.items():
         sentences = task.sentences[::stride]
-        scores[name] = cross_validate(starter, sentences, types=task.types_for(starter.model.head, sentences))["f1"]
+        scores[name] = cross_validate(
+            starter, sentences, types=task.types_for(sentences, reads_names=starter.model.head.reads_names)
+        )["f1"]
     best = max(scores, key=lambda name: scores[name] + _MARGIN * (name == default))
     shown = ", ".join(f"{name} {100 * score:.1f}" for name, score in scores.items())
     reason = "none is clearly better" if scores[best] < max(scores.values()) else "it is the best"

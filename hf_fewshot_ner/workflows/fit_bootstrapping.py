@@ -2,10 +2,11 @@
 
 import logging
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import Example, entity_types
+from ..models.text_rules import Rules, find_matches, sure_matches
 from ..self_training.retyping import Retyper
 from ..self_training.rounds import Round, self_train
 from ..self_training.weak_labels import guess_labels
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 # These were measured on dev files.
 RETYPED = Expectation(0.03, 0.025, (0.5, -0.4, 0.94))
 SELF_TRAINED = Expectation(0.0, 0.015, RETYPED.calibration)
+RULE_TAUGHT = Expectation(0.03, 0.025, RETYPED.calibration)
 # Doubt about `O` is what costs recall. An entity's own probability is split among the types, so less is asked of it.
 _WORD_THRESHOLD = 0.85
 _SPAN_THRESHOLD = 0.3
@@ -38,11 +40,15 @@ class _ContextLearner:
 
     def label(self, teacher: NerPipeline, number: int, threshold: float) -> list[Example]:
         weak = _weak_labels(teacher, self.pool, threshold)
-        return self.retyper(teacher, self.gold, weak) if self.retyper else weak
+        if not self.retyper:
+            return weak
+        pairs = zip(weak, self.retyper(teacher, self.gold, weak), strict=True)
+        return [_retyped_but_for_matches(*pair, teacher.model.config.rules or {}) for pair in pairs]
 
     def learn(self, weak: list[Example], number: int, threshold: float) -> NerPipeline:
         repeats = max(2, round(_GOLD_SHARE * len(weak) / max(len(self.gold), 1)))
-        return self.bench.adapt(self.gold * repeats + weak, steps=_STUDENT_STEPS)
+        student = self.bench.adapt([each.outermost() for each in self.gold] * repeats + weak, steps=_STUDENT_STEPS)
+        return self.bench.completed(student, self.gold)
 
     def score(self, tagger: NerPipeline) -> None:
         """`fit` validates the stage as a whole."""
@@ -62,7 +68,8 @@ def bootstrap(bench: Workbench, teacher: Candidate) -> Candidate:
     seconds = time.monotonic() - started
     if not student.number:
         raise Skipped("no entity was found in the text")
-    candidate = Candidate(student.tagger, RETYPED if retyper else SELF_TRAINED)
+    expectation = RETYPED if retyper else SELF_TRAINED
+    candidate = Candidate(student.tagger, RULE_TAUGHT if _teaches(teacher.tagger.model.config.rules) else expectation)
     for trial, tagger in zip(bench.evidence.trials, teacher.trial_taggers, strict=False):
         if not bench.evidence.has_dev:
             if bench.seconds_left < 2 * seconds:
@@ -71,6 +78,20 @@ def bootstrap(bench: Workbench, teacher: Candidate) -> Candidate:
         bench.weak = bench.weak or student.weak
         candidate.add_trial(student.tagger, trial)
     return candidate
+
+
+def _teaches(rules: Rules | None) -> bool:
+    return any(not rule["only"] for rule in (rules or {}).values())
+
+
+def _retyped_but_for_matches(weak: Example, retyped: Example, rules: Rules) -> Example:
+    """A rule's match keeps its type, and no other entity gets a type that is for matches only."""
+    matches = {match[:3] for match in sure_matches(find_matches(rules, weak.text, weak.words))}
+    entities = []
+    for old, new in zip(weak.entities, retyped.entities, strict=True):
+        is_reserved = new.type in rules and rules[new.type]["only"]
+        entities.append(old if old in matches or is_reserved else new)
+    return replace(weak, entities=tuple(entities))
 
 
 def _require_pool(bench: Workbench) -> None:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..evaluation.calibration import fit_calibration
 from ..evaluation.counts import bootstrap_interval, f1, pooled_gain
 from ..evaluation.cross_validation import Fold, split_folds
-from ..evaluation.reliability import fit_calibration
 from ..evaluation.scoring import sentence_counts, span_outcomes
 from ..models.checkpoint_facts import StageRecord
 from ..models.pipeline_ner import NerPipeline

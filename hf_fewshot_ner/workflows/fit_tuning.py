@@ -5,18 +5,17 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import torch
 from accelerate import Accelerator
 
 from ..data.token_blocks import write_tokens
-from ..models.encoder_precision import half_dtype
 from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import Example, count_mentions, entity_types
 from ..training.mlm import MlmArguments, MlmObjective, train_language_model
-from ..training.supervised import FineTuning, fine_tune
+from ..training.supervised import FineTuning
 from .fit_adapting import ADAPTED
 from .fit_evidence import Candidate, Expectation
 from .fit_workbench import Skipped, Workbench, count_words, first_words
+from .tuning import training_dtype, tuned_copy
 
 # These were measured on dev files.
 FINE_TUNED = Expectation(0.005, 0.015, (0.55, -0.6, 0.94))
@@ -56,7 +55,7 @@ def mlm_and_tune(bench: Workbench, best: Candidate) -> Candidate:
         texts = (sentence.text for sentence in first_words(bench.pool, words))
         corpus = write_tokens(texts, base.tokenizer, Path(folder, "tokens"), 10 * words)
         objective = MlmObjective(language_model, base.tokenizer, corpus, arguments, bench.seed)
-        objective.autocast(language_model.device.type, _training_dtype(base))
+        objective.autocast(language_model.device.type, training_dtype(base))
         train_language_model(Accelerator(device_placement=False), objective, set(), max_seconds=seconds)
     model = base.model.derive(encoder_is_trained=True)
     model.encoder = copy.deepcopy(model.encoder)
@@ -71,7 +70,8 @@ def learn_held_out(bench: Workbench, best: Candidate) -> NerPipeline:
     """Return a fine-tuned tagger that has also learned from the examples that validated it."""
     trial = bench.evidence.trials[0]
     sentences = trial.train + trial.held_out * _HELD_OUT_PASSES + bench.weak[: len(trial.train)]
-    return _trained(bench, best.tagger, sentences, 0.7 * bench.seconds_left, rate_factor=0.5)
+    tuned = _trained(bench, best.tagger, sentences, 0.7 * bench.seconds_left, rate_factor=0.5)
+    return bench.completed(tuned, bench.task.sentences)
 
 
 def _require_validation(bench: Workbench, best: Candidate) -> None:
@@ -92,7 +92,7 @@ def _tuned_candidate(bench: Workbench, tagger: NerPipeline, share: float, expect
         raise Skipped("no time")
     gold = trial.train * min(_GOLD_PASSES, int(words / count_words(trial.train)))
     weak = first_words(bench.weak, words - count_words(gold))
-    tuned = _trained(bench, tagger, gold + weak, seconds)
+    tuned = bench.completed(_trained(bench, tagger, gold + weak, seconds), trial.train)
     candidate = Candidate(tuned, expectation)
     candidate.add_trial(tuned, trial)
     return candidate
@@ -101,27 +101,6 @@ def _tuned_candidate(bench: Workbench, tagger: NerPipeline, share: float, expect
 def _trained(
     bench: Workbench, tagger: NerPipeline, sentences: list[Example], seconds: float, rate_factor: float = 1.0
 ) -> NerPipeline:
-    model = tagger.model.derive(freeze_encoder=tagger.model.adapter is not None)
-    model.head = copy.deepcopy(model.head).requires_grad_(True)
-    settings = _ADAPTER_TUNING
-    if model.adapter is None:
-        settings = _ENCODER_TUNING
-        model.encoder = copy.deepcopy(model.encoder).requires_grad_(True)
-        # Few of the word embeddings would get a gradient, but Adam would spend a tenth of the time on them all.
-        model.get_input_embeddings().requires_grad_(False)
-    fine_tune(
-        Accelerator(device_placement=False),
-        model,
-        tagger.tokenizer,
-        sentences,
-        replace(settings, learning_rate=rate_factor * settings.learning_rate, seed=bench.seed),
-        max_seconds=max(seconds, 1e-3),
-        dtype=_training_dtype(tagger),
-    )
-    return tagger.derive(model)
-
-
-def _training_dtype(pipeline: NerPipeline) -> torch.dtype | None:
-    """fp16 would need loss scaling, so it trains in float32."""
-    dtype = half_dtype(pipeline.word_encoder.precision, pipeline.device.type, pipeline.model.config.encoder_width)
-    return dtype if dtype is torch.bfloat16 else None
+    settings = _ENCODER_TUNING if tagger.model.adapter is None else _ADAPTER_TUNING
+    settings = replace(settings, learning_rate=rate_factor * settings.learning_rate, seed=bench.seed)
+    return tuned_copy(tagger, sentences, settings, seconds)

@@ -4,12 +4,14 @@ import itertools
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..models.checkpoint_files import CheckpointError
 from ..models.encoder_loading import encoder_hub_options
-from ..models.pipeline_adaptation import Task
+from ..models.pipeline_adaptation import adapt_inner_level, record_task
 from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import Example
+from ..models.text_task import Task
 from ..training.mlm import LanguageModel, load_language_model
 from .fit_evidence import Evidence
 
@@ -48,7 +50,17 @@ class Workbench:
     ) -> NerPipeline:
         """Adapt to these sentences, for as many of the task's types as they and the names allow."""
         base = base or self.base
-        return base.adapt(sentences, types=self.task.types_for(base.model.head, sentences), steps=steps)
+        return base.adapt(
+            sentences, types=self.task.types_for(sentences, reads_names=base.model.head.reads_names), steps=steps
+        )
+
+    def completed(self, tagger: NerPipeline, gold: Sequence[Example]) -> NerPipeline:
+        """Give a tagger what only gold labels may teach: how far its rules hold, its borders and its inner level."""
+        definitions = {name: self.task.definitions[name] for name in tagger.entity_types}
+        task = replace(self.task, sentences=list(gold), definitions=definitions)
+        model = adapt_inner_level(tagger.model.derive(), tagger.word_encoder, task)
+        record_task(model, task)
+        return tagger.derive(model)
 
     def language_model(self) -> LanguageModel | None:
         """Load the masked LM that the encoder came from, if there is one."""

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterable
 from ..backends.loading import load_any
 from ..data.pool import Texts, as_texts, pool_sentences, sentence_keys
 from ..data.report import quote_all
-from ..evaluation.cross_validation import warn_of_scarce_types
+from ..evaluation.cross_validation import report_evidence
 from ..models.checkpoint_assembly import with_untrained_head
 from ..models.checkpoint_facts import StageRecord
 from ..models.forwarded import Forwarded
-from ..models.pipeline_adaptation import Task, record_task
+from ..models.pipeline_adaptation import record_task
 from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import Example, ExampleLike, as_examples, entity_types
 from ..models.text_sentences import labelled_sentences, text_key
+from ..models.text_task import Task
 from ..models.text_types import Types
 from . import fit_adapting, fit_bootstrapping, fit_tuning
 from .choosing import AUTO, choose_starter
@@ -121,7 +122,7 @@ class _Run:
     def adapt(self) -> None:
         started = time.monotonic()
         self.best = fit_adapting.adapt(self.bench)
-        warn_of_scarce_types(self.bench.task.mentions)
+        report_evidence(self.bench.task, self.best.tagger)
         self._publish()
         fit_adapting.run_trials(self.bench, self.best)
         self._record("adapt", started, self.evidence.estimate(self.best) | {"kept": True})

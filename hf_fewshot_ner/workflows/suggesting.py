@@ -6,7 +6,6 @@ come nearest to the most doubt that is not yet covered. So the choice is uncerta
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -68,20 +67,27 @@ def suggest(
     if len(pool) < count:
         logger.warning("The text has only %d sentences to choose from.", len(pool))
     tagger.word_encoder.warn_of_unknown_text([sentence.encoder_words for sentence in pool])
-    chosen = [pool[index] for index in _cover(*_doubtful_words(tagger, pool), pool, count, seed)]
+    chosen = [pool[index] for index in most_useful(tagger, pool, count, seed)]
     if not tagger.entity_types:
         return chosen
     return [
-        replace(sentence, entities=tuple(map(as_entity, found)))
+        sentence.with_entities(map(as_entity, found))
         for sentence, found in zip(chosen, tagger([sentence.text for sentence in chosen]), strict=True)
     ]
 
 
+def most_useful(
+    tagger: NerPipeline, pool: Sequence[Example], count: int, seed: int, *, is_quiet: bool = False
+) -> list[int]:
+    """Return the places in the pool of the sentences to label, the most useful first."""
+    return _cover(*_doubtful_words(tagger, pool, is_quiet), pool, count, seed)
+
+
 @torch.no_grad()
-def _doubtful_words(tagger: NerPipeline, pool: Sequence[Example]) -> tuple[list[Tensor], list[Tensor]]:
+def _doubtful_words(tagger: NerPipeline, pool: Sequence[Example], is_quiet: bool) -> tuple[list[Tensor], list[Tensor]]:
     """Return unit vectors [words, hidden] and weights [words] for each sentence's most doubtful words."""
     vectors, weights, spread = [], [], None
-    for start in tqdm(range(0, len(pool), _SENTENCES_PER_GROUP), "Reading", leave=False, disable=None):
+    for start in tqdm(range(0, len(pool), _SENTENCES_PER_GROUP), "Reading", leave=False, disable=is_quiet or None):
         sentences = pool[start : start + _SENTENCES_PER_GROUP]
         features = tagger.word_encoder([sentence.encoder_words for sentence in sentences])
         std, mean = spread = spread or torch.std_mean(torch.cat(features), dim=0, correction=0)

@@ -10,10 +10,8 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
-from accelerate import PartialState
-from accelerate.utils import broadcast_object_list, gather_object
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
@@ -21,9 +19,14 @@ from ..data.corpus import Document
 from ..data.json_text import json_line
 from ..data.report import InputError, is_out_of_memory
 from ..data.segments import caption
-from ..models.encoder_loading import weight_digest
-from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import TaggedEntity
+from ..runtime import Tagger
+from .process_group import count_processes, gather, process_index
+
+if TYPE_CHECKING:
+    from ..models.pipeline_ner import NerPipeline
+
+AnyTagger: TypeAlias = "NerPipeline | Tagger"
 
 logger = logging.getLogger(__name__)
 
@@ -33,21 +36,19 @@ _ROUND_CHARACTERS = 150_000
 _SCORE_DIGITS = 6
 
 
-def tag_records(tagger: NerPipeline, documents: Iterable[Document]) -> Iterator[list[Document]]:
+def tag_records(tagger: AnyTagger, documents: Iterable[Document]) -> Iterator[list[Document]]:
     """Yield the documents with their `entities`, in order, a round at a time.
 
     Every process passes the same documents, tags its share of each round, and gets the whole result.
     """
-    state = PartialState()
-    for batch in _rounds(documents, state.num_processes):
-        own = batch[state.process_index :: state.num_processes]
-        shares = gather_object([_tagged(tagger, own)])
+    for batch in _rounds(documents, count_processes()):
+        shares = gather(_tagged(tagger, batch[process_index() :: count_processes()]))
         for rank, share in enumerate(shares):
             batch[rank :: len(shares)] = map(_with_entities, batch[rank :: len(shares)], share)
         yield batch
 
 
-def _tagged(tagger: NerPipeline, documents: list[Document]) -> list[list[TaggedEntity]]:
+def _tagged(tagger: AnyTagger, documents: list[Document]) -> list[list[TaggedEntity]]:
     try:
         return tagger([document["text"] for document in documents])
     except (MemoryError, RuntimeError) as error:
@@ -58,13 +59,6 @@ def _tagged(tagger: NerPipeline, documents: list[Document]) -> list[list[TaggedE
             f"{caption(longest) or 'a document'}: there is not enough memory to tag its {len(longest['text']):,} "
             "characters. Cut it into smaller documents, as --unit paragraph does."
         ) from error
-
-
-def end_processes() -> None:
-    """Leave the process group together. One that is still open at exit can abort a run whose work is done."""
-    state = PartialState()
-    state.wait_for_everyone()
-    state.destroy_process_group()
 
 
 def _rounds(documents: Iterable[Document], processes: int) -> Iterator[list[Document]]:
@@ -90,7 +84,7 @@ def _with_entities(document: Document, entities: list[TaggedEntity]) -> Document
 
 
 def tag_to_file(
-    tagger: NerPipeline,
+    tagger: AnyTagger,
     documents: Iterable[Document],
     output: Path,
     finish: Callable[[Path], None],
@@ -101,15 +95,15 @@ def tag_to_file(
 
     A later call with the same tagger keeps the partial file's records for as long as they match the documents.
     """
-    state = PartialState()
+    is_main_process = process_index() == 0
     documents, done = iter(documents), 0
     partial = output.with_name(f"{output.name}.{_fingerprint(tagger)}.partial")
     with contextlib.ExitStack() as stack:
-        if state.is_main_process:
+        if is_main_process:
             file = stack.enter_context(_open_alone(partial))
             done, documents = _skip_finished(file, documents)
-        (done,) = broadcast_object_list([done])
-        if not state.is_main_process:
+        done = gather(done)[0]
+        if not is_main_process:
             collections.deque(tag_records(tagger, itertools.islice(documents, done, None)), maxlen=0)
             return
         if done:
@@ -164,14 +158,20 @@ def _skip_finished(file: BinaryIO, documents: Iterator[Document]) -> tuple[int, 
     return done, documents
 
 
-def _fingerprint(tagger: NerPipeline) -> str:
+def _fingerprint(tagger: AnyTagger) -> str:
     """Tell taggers apart, so that one never goes on with another's output."""
+    if isinstance(tagger, Tagger):
+        return tagger.fingerprint()[:8]
+    from ..models.encoder_loading import weight_digest
+
     model = tagger.model
     graph = [file.stat().st_size for file in getattr(model.encoder, "files", ())]
     settings = [
         tagger.entity_types,
         model.config.threshold,
         model.config.score_calibration,
+        model.config.rules,
+        model.config.crossed_borders,
         tagger.word_encoder.precision,
     ]
     facts = [

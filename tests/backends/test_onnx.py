@@ -5,6 +5,7 @@ import pytest
 from helpers import TEXTS, assert_same_entities
 
 from hf_fewshot_ner import NerPipeline, OnnxNerPipeline, export_onnx
+from hf_fewshot_ner.runtime import Tagger
 
 VARIED = [*TEXTS, "", "Oslo", "They moved to New York with insulin " * 30]
 
@@ -15,9 +16,9 @@ def test_the_float32_export_gives_the_same_entities_and_scores(name, request, tm
     tagger = NerPipeline(tagger.model, tagger.tokenizer, device="cpu", threshold=0.1)  # which copies the config
     tagger.model.config.set_score_calibration([0.5, 0.2, 0.9])
     export_onnx(tagger, tmp_path / "onnx")
-    OnnxNerPipeline.from_pretrained(tmp_path / "onnx").save_pretrained(tmp_path / "copy")
-    exported = OnnxNerPipeline.from_pretrained(tmp_path / "copy")
+    exported = OnnxNerPipeline.from_pretrained(tmp_path / "onnx")
     assert_same_entities(exported(VARIED), tagger(VARIED))
+    assert_same_entities(Tagger(tmp_path / "onnx")(VARIED), tagger(VARIED))
     assert exported(TEXTS[0], threshold=1.0) == []
     with pytest.raises(OSError, match="OnnxNerPipeline"):
         NerPipeline.from_pretrained(tmp_path / "onnx")
@@ -32,4 +33,6 @@ def test_int8_is_smaller_and_close_and_the_commands_take_it(tagger, tagger_dir, 
     cli("tag", tmp_path / "int8", write("in.txt", "\n".join(TEXTS)), "--output", tmp_path / "out.jsonl")
     records = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
     assert_same_entities([record["entities"] for record in records], tagger(TEXTS), 0.05)
+    runtime = Tagger(tmp_path / "int8")
+    assert_same_entities([runtime(text) for text in VARIED], runtime(VARIED), 1e-5)  # whatever shares their batch
     assert_same_entities(OnnxNerPipeline.from_pretrained(tmp_path / "int8").adapt(examples)(TEXTS), tagger(TEXTS), 0.05)

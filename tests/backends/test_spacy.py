@@ -51,3 +51,12 @@ def test_entities_widen_to_tokens_and_can_yield_to_earlier_ones(tagger_dir, capl
         ("the migraine", "Disease"),
     ]
     assert "widened" in caplog.text
+
+
+def test_spacy_knows_the_labels_and_scores_the_component(tagger_dir):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hf_fewshot_ner", config={"model": str(tagger_dir)})
+    assert nlp.pipe_labels["hf_fewshot_ner"] == ["City", "Disease", "Drug"]
+    example = spacy.training.Example.from_dict(nlp.make_doc(TEXTS[0]), {"entities": [(0, 7, "Drug")]})
+    scores = nlp.evaluate([example])
+    assert (scores["ents_p"], scores["ents_r"], scores["ents_f"]) == (0.5, 1, pytest.approx(2 / 3))

@@ -82,7 +82,7 @@ def test_loss_is_twice_differentiable(scale):
 def test_span_score_is_the_probability_of_exactly_that_span():
     emissions, free = problem(2, words=5, sentences=6)
     checked = 0
-    for chain, found in zip(emissions, decode(list(emissions), crf.constrain(free)), strict=True):
+    for chain, found in zip(emissions, decode(list(emissions.numpy()), crf.constrain(free).numpy()), strict=True):
         paths, scores = enumerate_paths(chain, free)
         for start, end, type_id, score in found:
             has_span = [(start, end, str(type_id)) in tags_to_spans([TAGS[tag] for tag in path]) for path in paths]
@@ -104,7 +104,9 @@ def test_5000_words_equal_a_plain_recursion(scale):
     path = crf.viterbi(emissions.float(), mask, transitions)
     assert_close(crf.negative_log_likelihood(emissions, path, mask, transitions)[0], total - best, rtol=0, atol=1e-3)
     # Decoding takes a long chain in pieces, and must still give the whole chain's spans.
-    found = [(start, end, str(type_id)) for start, end, type_id, _ in decode([emissions[0]], transitions)[0]]
+    found = [
+        (start, end, str(type_id)) for start, end, type_id, _ in decode([emissions[0].numpy()], transitions.numpy())[0]
+    ]
     assert found == tags_to_spans([TAGS[tag] for tag in path[0]])
 
 
@@ -113,7 +115,7 @@ def test_an_entity_longer_than_a_piece_stays_whole():
     emissions[:, [2, 4]] = 5.0
     emissions[0, 3] = 9.0  # only the first word tells which type all the others are
     transitions = crf.constrain(crf.Transitions(torch.zeros(5), torch.zeros(5, 5), torch.zeros(5)))
-    assert [span[:3] for span in decode([emissions], transitions)[0]] == [(0, 1500, 1)]
+    assert [span[:3] for span in decode([emissions.numpy()], transitions.numpy())[0]] == [(0, 1500, 1)]
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])

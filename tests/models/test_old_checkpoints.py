@@ -8,6 +8,7 @@ import transformers
 from helpers import ROOT, assert_same_entities, python
 
 from hf_fewshot_ner import NerPipeline, OnnxNerPipeline
+from hf_fewshot_ner.runtime import Tagger
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format_1"
 FORMAT_2 = FORMAT_1.with_name("format_2")
@@ -46,6 +47,15 @@ def test_whole_thin_and_exported_taggers_load_with_the_same_predictions(stored, 
     for name, tagger in taggers.items():
         assert_same_entities(tagger(expected["texts"]), expected[name])
         assert_same_entities(tagger.adapt(examples[:4])(expected["texts"]), expected["adapted_again"], 5e-3)
+
+
+def test_an_old_export_is_tagged_with_and_gains_its_head_when_saved_again(stored, expected, cli, write, tmp_path):
+    record = json.loads(cli("tag", stored / "onnx", write("in.txt", expected["texts"][0])).out)
+    assert_same_entities([record["entities"]], expected["onnx"][:1])
+    with pytest.raises(OSError, match="save it again"):
+        Tagger(stored / "onnx")
+    OnnxNerPipeline.from_pretrained(stored / "onnx").save_pretrained(tmp_path / "again")
+    assert_same_entities(Tagger(tmp_path / "again")(expected["texts"]), expected["onnx"])
 
 
 @pytest.mark.hub

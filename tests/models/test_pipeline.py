@@ -151,7 +151,7 @@ def test_transformers_pipeline_gives_the_crfs_entities_or_an_error(task, tagger,
 
 def test_the_model_alone_gives_emissions_and_a_loss(tagger):
     batcher = SubwordBatcher(tagger.tokenizer)
-    inputs = batcher.collate(batcher.windows([(" She", " takes", " insulin")]))
+    inputs = tagger.word_encoder.collate(batcher.windows([(" She", " takes", " insulin")]))
     right, wrong = (tagger.model(**inputs, labels=torch.tensor([[0, 0, tag]])) for tag in (5, 1))
     assert tagger.model.config.id2label[5] == "B-Drug"
     assert right.logits.shape == (1, 3, 7) and right.loss < wrong.loss

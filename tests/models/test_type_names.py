@@ -8,6 +8,7 @@ import transformers
 from helpers import assert_same_entities, spans
 
 from hf_fewshot_ner import Example, NerPipeline, OnnxNerPipeline, evaluate_tagger, export_onnx, fit, read_examples
+from hf_fewshot_ner.runtime import Tagger
 
 TEXT = "they gave her aspirin for asthma in oslo"
 
@@ -68,7 +69,10 @@ def test_an_adapter_holds_in_every_kind_of_checkpoint(starter, labelled, tmp_pat
     NerPipeline.from_pretrained(tmp_path / "whole").save_pretrained(tmp_path / "thin", thin=True)
     export_onnx(tagger, tmp_path / "onnx")
     thin = NerPipeline.from_pretrained(tmp_path / "thin", device="cpu")
-    assert thin.model.encoder is starter.model.encoder and tagger(texts[0]) != tagger(texts[0].lower())
+    assert thin.model.encoder is starter.model.encoder
+    lower, upper = ([entity["score"] for entity in entities] for entities in tagger(texts))
+    assert lower != pytest.approx(upper, abs=1e-4)  # the encoder is uncased, so only the marks of capitals differ
+    assert_same_entities(Tagger(tmp_path / "onnx")(texts), tagger(texts))
     remote = transformers.pipeline("ner", str(tmp_path / "whole"), trust_remote_code=True)
     for loaded in (thin, remote, OnnxNerPipeline.from_pretrained(tmp_path / "onnx")):
         assert_same_entities(loaded(texts), tagger(texts))
@@ -116,7 +120,7 @@ def test_the_command_takes_names_or_a_file(cli, tiny_starter_dir, write, tmp_pat
 def test_auto_chooses_by_script_and_cross_validation(
     text, count, chosen, reason, starter, labelled, mixture_dir, caplog
 ):
-    from hf_fewshot_ner.models.pipeline_adaptation import Task
+    from hf_fewshot_ner.models.text_task import Task
     from hf_fewshot_ner.workflows.choosing import choose_starter
 
     silent = [NerPipeline(starter.model, starter.tokenizer, threshold=1.0) for _ in range(2)]

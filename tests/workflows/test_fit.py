@@ -13,7 +13,8 @@ from helpers import LABELLED, ROOT, TEXTS, assert_same_entities
 from scipy.special import expit, logit
 
 from hf_fewshot_ner import Example, NerPipeline, evaluate_tagger, fit, read_examples
-from hf_fewshot_ner.evaluation.reliability import Outcomes, fit_calibration, reliability
+from hf_fewshot_ner.evaluation.calibration import fit_calibration
+from hf_fewshot_ner.evaluation.reliability import Outcomes, reliability
 from hf_fewshot_ner.evaluation.scoring import span_outcomes
 from hf_fewshot_ner.models.crf_calibration import chances
 from hf_fewshot_ner.self_training.retyping import Retyper

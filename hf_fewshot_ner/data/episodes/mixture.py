@@ -1,17 +1,19 @@
 """Read a weighted mix of labelled corpora, with plain names for their types, to train a starter on."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from datasets import load_dataset
+
 from ...models.text_example import Entity, Example, entity_types
-from ...models.text_sentences import labelled_sentences, text_key
+from ...models.text_sentences import corpus_sentences, text_key
 from ...models.text_types import name_words
 from ..formats.registry import find_format
 from ..options import ReadOptions
-from ..reading import read_examples
+from ..reading import LabelledSource, read_examples
 from ..report import InputError, Report, quote
 from ..source import Source
 from ..yaml_files import read_yaml
@@ -27,6 +29,7 @@ class CorpusSettings:
 
     Attributes:
         files: Labelled files in any format.
+        dataset_name, dataset_config_name, split: A data set on the Hub, in their place or beside them.
         weight: How often the corpus is drawn, against the others.
         credit: Its authors and its terms, for the model card.
         language: Its code. Only English sentences are shown to a hypernym model.
@@ -36,10 +39,13 @@ class CorpusSettings:
         skip_sentences_with: Patterns of the labels whose sentences are left out.
         skip_records: For a field of the records, patterns of the values whose records are left out.
         strip_determiners: Take a leading "the" or the like off each mention.
-        nested, span_end: As in `read_examples`.
+        text_column, label_column, nested, span_end: As in `read_examples`.
     """
 
-    files: list[str]
+    files: list[str] = field(default_factory=list)
+    dataset_name: str | None = None
+    dataset_config_name: str | None = None
+    split: str = "train"
     weight: float = 1.0
     credit: str = ""
     language: str = "en"
@@ -48,6 +54,8 @@ class CorpusSettings:
     skip_sentences_with: Sequence[str] = ()
     skip_records: Mapping[str, list[str]] = field(default_factory=dict)
     strip_determiners: bool = False
+    text_column: str | None = None
+    label_column: str | None = None
     nested: str = ReadOptions.nested
     span_end: str | None = None
 
@@ -99,8 +107,9 @@ def _read_settings(path: Path) -> dict[str, CorpusSettings]:
     for name, fields in content.items():
         try:
             corpora[name] = settings = CorpusSettings(**fields)
-            if not isinstance(settings.files, list) or not settings.weight > 0:
-                raise TypeError("it needs a list of files, and a weight above 0")
+            has_data = isinstance(settings.files, list) and (settings.files or settings.dataset_name)
+            if not has_data or not settings.weight > 0:
+                raise TypeError("it needs a list of files or a dataset_name, and a weight above 0")
         except TypeError as error:
             cause = str(error).removeprefix("CorpusSettings.__init__() ")
             raise InputError(f"{path}, corpus {quote(name)}: {cause}.") from None
@@ -108,13 +117,11 @@ def _read_settings(path: Path) -> dict[str, CorpusSettings]:
 
 
 def _read_corpus(name: str, settings: CorpusSettings, data_dir: Path, excluded: Collection[str]) -> MixedCorpus:
-    examples = []
-    for file in settings.files:
-        source = _records(data_dir / file, settings.skip_records) if settings.skip_records else data_dir / file
-        examples += read_examples(source, nested=settings.nested, span_end=settings.span_end)
+    options = {option: getattr(settings, option) for option in ("text_column", "label_column", "nested", "span_end")}
+    examples = [example for source in _sources(settings, data_dir) for example in read_examples(source, **options)]
     skipped = {label for label in entity_types(examples) if _matches(label, settings.skip_sentences_with)}
     examples = [each for each in examples if skipped.isdisjoint(entity.type for entity in each.entities)]
-    sentences = labelled_sentences(each for each in examples if text_key(each.text) not in excluded)
+    sentences = corpus_sentences(each for each in examples if text_key(each.text) not in excluded)
     sentences = [sentence for sentence in sentences if text_key(sentence.text) not in excluded]
     if left_out := sum(text_key(each.text) in excluded for each in examples):
         logger.warning("%s: records left out because they occur in the excluded files: %d", name, left_out)
@@ -125,14 +132,22 @@ def _read_corpus(name: str, settings: CorpusSettings, data_dir: Path, excluded: 
     return MixedCorpus(name, settings.weight, settings.credit, settings.language, sentences, types)
 
 
-def _records(path: Path, skipped: Mapping[str, list[str]]) -> list[object]:
-    def is_skipped(record: object) -> bool:
+def _sources(settings: CorpusSettings, data_dir: Path) -> Iterator[LabelledSource]:
+    def is_kept(record: object) -> bool:
         fields = record if isinstance(record, Mapping) else {}
-        return any(_matches(str(fields.get(name)), patterns) for name, patterns in skipped.items())
+        return not any(_matches(str(fields.get(name)), patterns) for name, patterns in settings.skip_records.items())
 
+    for file in settings.files:
+        yield list(filter(is_kept, _records(data_dir / file))) if settings.skip_records else data_dir / file
+    if settings.dataset_name:
+        dataset = load_dataset(settings.dataset_name, settings.dataset_config_name, split=settings.split)
+        yield dataset.filter(is_kept) if settings.skip_records else dataset
+
+
+def _records(path: Path) -> list[object]:
     report = Report(str(path))
     source = Source(path, ReadOptions(), report, is_labelled=False)
-    records = [record for _, record in find_format(source).texts(source) if not is_skipped(record)]
+    records = [record for _, record in find_format(source).texts(source)]
     if report.faults:
         raise InputError(report.faults[0])
     return records

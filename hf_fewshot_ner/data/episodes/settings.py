@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..flags import option
-from ..options import NESTED_RULES
+from ..options import FLAT_RULES
 from .sampler import OTHER_ENTITY_RULES, SAMPLERS
 
 
@@ -20,7 +20,7 @@ class EpisodeSettings:
     label_names: list[str] | None = option(None, "The names of integer tags, where the data has none.")
     encoding: str | None = option(None, "The files' encoding. Default: detected.")
     outside_tag: str | None = option(None, "The tag of words outside entities. Default: detected.")
-    nested: str = option("outermost", "Which of nested entities to keep. FEWNER keeps the innermost.", NESTED_RULES)
+    nested: str = option("outermost", "Which of nested entities to keep. FEWNER keeps the innermost.", FLAT_RULES)
     skip_bad: bool = option(False, "Leave out faulty records instead of stopping.")
     max_train_sentences: int | None = option(None, "Train on a seeded draw of this many sentences, even across types.")
     max_validation_sentences: int | None = option(None, "The same for validation.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from datasets import Dataset, DatasetDict, concatenate_datasets, load_dataset
 
 from ...models.text_example import Example, entity_types
-from ...models.text_sentences import labelled_sentences, seeded_hash, text_key
+from ...models.text_sentences import corpus_sentences, seeded_hash, text_key
 from ..reading import SAMPLE_FILE, LabelledSource, read_examples
 from ..report import InputError, quote_all
 from .settings import EpisodeSettings
@@ -71,7 +71,7 @@ def _sources(settings: EpisodeSettings, dataset: Dataset | DatasetDict | None) -
             nested=settings.nested,
             skip_bad=settings.skip_bad,
         )
-        return labelled_sentences(examples)
+        return corpus_sentences(examples)
 
     if settings.train_file and (dataset is not None or settings.dataset_name):
         raise InputError("Give either train_file or a dataset, not both.")
@@ -99,7 +99,7 @@ def _sources(settings: EpisodeSettings, dataset: Dataset | DatasetDict | None) -
                 loaded[key] = read(*files) if files else read(parts[name])
             sources[name] = loaded[key]
         else:
-            sources[name] = sources["train"] if name != "train" else labelled_sentences(read_examples(SAMPLE_FILE))
+            sources[name] = sources["train"] if name != "train" else corpus_sentences(read_examples(SAMPLE_FILE))
     return sources
 
 

@@ -134,10 +134,11 @@ def read_columns(
     widths = Counter(len(cells) for cells in data if len(cells) > 1)
     width = widths.most_common(1)[0][0] if widths else 2
     regular = [cells for cells in data if len(cells) == width]
+    inner_column = None
     if options.label_column:
         tag_column = _column(options.label_column, width, report)
     else:
-        tag_column = _tag_column(regular, options, report)
+        tag_column, inner_column = _tag_columns(regular, options, report)
     if options.text_column:
         word_column = _column(options.text_column, width, report)
     else:
@@ -158,7 +159,7 @@ def read_columns(
         if not has_cells:
             continue
         words: list[str] = []
-        tags, numbers, faults = [], [], len(report.faults)
+        tags, inner_tags, numbers, faults = [], [], [], len(report.faults)
         for number, cells in group:
             if is_comment(cells) and (not words or len(" ".join(cells).split()) > 2):
                 report.note("comment lines skipped")
@@ -166,11 +167,13 @@ def read_columns(
                 word = cells[word_column]
                 words.append('"' if is_quoted and word == '""""' else word)
                 tags.append(cells[tag_column])
+                if inner_column is not None:
+                    inner_tags.append(cells[inner_column])
                 numbers.append(number)
             elif len(report.faults) == faults:
                 report.fault(f"{unit} {number}", cause)
         if words and len(report.faults) == faults:
-            yield TaggedRecord(f"{unit} {numbers[0]}", words, tags, numbers)
+            yield TaggedRecord(f"{unit} {numbers[0]}", words, tags, numbers, inner_tags=inner_tags)
 
 
 def _split(line: str) -> list[str]:
@@ -210,7 +213,8 @@ def _column(choice: str, width: int, report: Report) -> int:
     return int(choice) - 1
 
 
-def _tag_column(rows: Sequence[list[str]], options: ReadOptions, report: Report) -> int:
+def _tag_columns(rows: Sequence[list[str]], options: ReadOptions, report: Report) -> tuple[int, int | None]:
+    """Return the column of tags, and that of inner entities if there is one to read."""
     columns = [Counter(column) for column in zip(*rows, strict=True)]
     shares = [
         sum(count for value, count in column.items() if looks_like_tag(value, options)) / len(rows)
@@ -219,17 +223,19 @@ def _tag_column(rows: Sequence[list[str]], options: ReadOptions, report: Report)
     if not any(shares):
         last = columns[-1] if columns else None
         if last and (options.label_names or all(map(str.isdecimal, last)) or 2 * len(last) < len(columns[0])):
-            return len(columns) - 1
+            return len(columns) - 1, None
         raise report.refuse(NO_LABELS)
     candidates = [index for index, share in enumerate(shares) if share >= 0.6 * max(shares)]
     informative = [index for index in candidates if names_entities(columns[index])]
     if len(informative) == 2 and _is_inner_level(rows, *informative):
-        report.note("inner entities left out", f"column {informative[1] + 1}")
-        return informative[0]
+        if options.nested != "outermost":
+            return informative[0], informative[1]
+        report.note("inner entities left out (--nested keep takes them)", f"column {informative[1] + 1}")
+        return informative[0], None
     if len(informative) > 1 and len(columns) > 2:
         numbers = " and ".join(str(index + 1) for index in informative)
         raise report.refuse(f"columns {numbers} all hold tags. Choose one with --label-column.")
-    return (informative or candidates)[-1]
+    return (informative or candidates)[-1], None
 
 
 def _is_inner_level(rows: Sequence[list[str]], outer: int, inner: int) -> bool:
@@ -252,6 +258,8 @@ def write(examples: Sequence[Example], scheme: str = "IOB2") -> Iterator[str]:
     """One word and its tag on each line. CoNLL cannot hold the text's spacing."""
     if any(example.labelled_types is not None for example in examples):
         logger.warning("CoNLL cannot say that a record is labelled for only some types. JSON Lines can.")
+    if inner := sum(len(example.inner_entities) for example in examples):
+        logger.warning("Inner entities, which CoNLL's one column of tags cannot hold: %d. JSON Lines can.", inner)
     if empty := sum(not example.words for example in examples):
         logger.warning("Records with no words, which CoNLL cannot hold: %d", empty)
     for example in map(_with_writable_words, examples):

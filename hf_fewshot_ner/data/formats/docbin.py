@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+# `doc.ents` cannot overlap, so nested entities go in the span group that spaCy's span categoriser reads.
+NESTED_GROUP = "sc"
 _ZLIB_MAGIC = b"\x78\x9c"
 
 
@@ -56,6 +58,9 @@ def _record(place: str, doc: "Doc", group: str | None, has_entities: bool) -> Sp
     elif doc.has_annotation("ENT_IOB"):
         unlabelled = [(token.idx, token.idx + len(token)) for token in doc if not token.ent_iob and not token.is_space]
     spans = [RawSpan(span.start_char, span.end_char, span.label_) for span in entities]
+    every_level = [RawSpan(span.start_char, span.end_char, span.label_) for span in doc.spans.get(NESTED_GROUP, ())]
+    if spans and not group and set(spans) < set(every_level):
+        spans = every_level
     return SpanRecord(place, doc.text, spans, unlabelled=tuple(unlabelled), has_exact_offsets=True)
 
 
@@ -75,7 +80,7 @@ def write(examples: Sequence[Example]) -> bytes:
 
 def _doc(example: Example, vocab: "Vocab") -> "Doc":
     """Whatever lies between two words is a token of its own, but for one plain space."""
-    spans = (*example.words, *example.entities, *example.unlabelled)
+    spans = (*example.words, *example.all_entities, *example.unlabelled)
     edges = sorted({0, len(example.text), *(edge for span in spans for edge in span[:2])})
     words: list[str] = []
     spaces: list[bool] = []
@@ -89,6 +94,8 @@ def _doc(example: Example, vocab: "Vocab") -> "Doc":
     entities = [doc.char_span(start, end, name, alignment_mode="expand") for start, end, name in example.entities]
     missing = [doc.char_span(start, end, alignment_mode="contract") for start, end in example.unlabelled]
     doc.set_ents(entities, missing=[span for span in missing if span], default="outside")
+    if example.inner_entities:
+        doc.spans[NESTED_GROUP] = [doc.char_span(*entity, alignment_mode="expand") for entity in example.all_entities]
     return doc
 
 

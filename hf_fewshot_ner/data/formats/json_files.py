@@ -65,7 +65,7 @@ def write(examples: Iterable[Example]) -> Iterator[str]:
 def write_for_doccano(examples: Sequence[Example]) -> Iterator[str]:
     if any(example.labelled_types is not None or example.unlabelled for example in examples):
         logger.warning("doccano cannot mark words or types as unlabelled. Our own JSON Lines can.")
-    return (json_line({"text": example.text, "label": example.entities}) for example in examples)
+    return (json_line({"text": example.text, "label": example.all_entities}) for example in examples)
 
 
 def _starts_with_a_line_of_several(source: Source) -> bool:

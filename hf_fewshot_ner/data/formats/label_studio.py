@@ -83,7 +83,7 @@ def write(examples: Sequence[Example]) -> Iterator[str]:
     yield "["
     for index, example in enumerate(examples):
         results = []
-        for number, (start, end, name) in enumerate(example.entities):
+        for number, (start, end, name) in enumerate(example.all_entities):
             value = {"start": start, "end": end, "text": example.text[start:end], "labels": [name]}
             result = {"id": f"span{number}", "from_name": "label", "to_name": "text", "type": "labels", "value": value}
             results.append(result)

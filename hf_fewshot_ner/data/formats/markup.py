@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...models.text_example import Example
+from ..nesting import walk
 from ..records import RawSpan, SpanRecord
 from ..report import BadRecord, quote
 from ..source import Source
@@ -132,11 +133,13 @@ class LineWriter:
 
 def _line(example: Example) -> str:
     line = ""
-    done = 0
-    for start, end, name in example.entities:
-        line += f"{_escaped(example.text[done:start])}[{_escaped(example.text[start:end])}]({_escaped_type(name)})"
-        done = end
-    line += _escaped(example.text[done:])
+    entities = example.all_entities
+    for text, opens, closes in walk(example.text, entities):
+        line += _escaped(text)
+        if opens is not None:
+            line += "["
+        if closes is not None:
+            line += f"]({_escaped_type(entities[closes].type)})"
     # White space at either end would be lost on reading, and these starts would be taken for other formats.
     return re.sub(r'^[\s{<#"]|\s$', _as_code, line)
 

@@ -7,4 +7,4 @@ adapter_rank: 32
 adapter_layers: [3, 4, 5, 6, 7, 8, 9, 10]
 hypernym_model: FacebookAI/roberta-base
 half_words: 180
-max_steps: 2200
+max_steps: 900

@@ -6,4 +6,4 @@ marks_capitals: true
 encoder_learning_rate: 6e-4
 hypernym_model: FacebookAI/roberta-base
 half_words: 260
-max_steps: 4000
+max_steps: 1800

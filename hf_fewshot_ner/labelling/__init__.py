@@ -1,0 +1,1 @@
+"""Labelling with a tagger in the loop: the answers on disk, the passages to show, and learning in the background."""
