@@ -89,9 +89,14 @@ def _shuffled(examples: Sequence[Example], seed: int) -> list[Example]:
 
 
 def _sample(examples: Sequence[Example]) -> list[Example]:
+    return sample_words(examples, _DEV_WORDS)
+
+
+def sample_words(examples: Sequence[Example], most: int) -> list[Example]:
+    """Return a seeded random sample of about so many words, or all the examples if they have fewer."""
     sample, words = [], 0
     for example in _shuffled(examples, 0):
-        if words < _DEV_WORDS:
+        if words < most:
             sample.append(example)
             words += len(example.words)
     return sample

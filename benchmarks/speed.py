@@ -1,30 +1,23 @@
 """Time this package and its peers side by side, after checking that they agree. Leave the machine otherwise idle."""
 
 import argparse
-import json
 from functools import partial
 from pathlib import Path
 
 from common import RESULTS, Cell, Results, table
 from speed_crf import measure_crf
 from speed_episodes import measure_meta_step, measure_scoring
-from speed_tagging import measure_onnx, measure_overhead, measure_precisions, measure_starters, measure_tagging
 
-PARTS = ("crf", "meta_step", "scoring", "starters", "tagging", "overhead", "precisions", "onnx")
+PARTS = ("crf", "meta_step", "scoring")
 
 
 def render(cells: dict[str, Cell]) -> str:
-    rows, notes = [], []
+    rows = []
     for name, cell in cells.items():
-        for variant, each in cell.get("comparisons", {"": cell} if "ratio" in cell else {}).items():
-            times = (f"{each[key]:.3g}" for key in ("peer_seconds", "our_seconds"))
-            spread = "{:.1f} to {:.1f}".format(*each["range"])
-            rows.append([f"{name} {variant}".strip(), *times, f"{each['ratio']:.2f}×", spread, each["rounds"]])
-        if "ratio" not in cell:
-            facts = {key: value for key, value in cell.items() if key not in ("comparisons", "hardware")}
-            notes.append(f"{name}: {json.dumps(facts)}")
+        times = (f"{cell[key]:.3g}" for key in ("peer_seconds", "our_seconds"))
+        rows.append([name, *times, f"{cell['ratio']:.2f}×", "{:.1f} to {:.1f}".format(*cell["range"]), cell["rounds"]])
     hardware = sorted({cell["hardware"] for cell in cells.values()})
-    return "\n".join([table(["Work", "Peer, s", "Ours, s", "Ratio", "Range", "Rounds"], rows), "", *notes, *hardware])
+    return "\n".join([table(["Work", "Peer, s", "Ours, s", "Ratio", "Range", "Rounds"], rows), "", *hardware])
 
 
 def main() -> None:
@@ -52,11 +45,6 @@ def main() -> None:
     cells |= {
         "meta_step": partial(measure_meta_step, checkpoint, data / "genia/corpus.conll.gz", device),
         "scoring": partial(measure_scoring, checkpoint, data / "bionlp13cg/test.tsv", device),
-        "starters": partial(measure_starters, data, device),
-        "tagging": partial(measure_tagging, data, device),
-        "overhead": partial(measure_overhead, data, device),
-        "precisions": partial(measure_precisions, data, device),
-        "onnx": partial(measure_onnx, data),
     }
     for name, measure in cells.items():
         if name.split()[0] in arguments.parts:

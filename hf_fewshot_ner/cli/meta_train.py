@@ -33,7 +33,7 @@ def meta_train(*configs: str | os.PathLike[str], **settings: object) -> dict[str
     Raises:
         ValueError: For an unknown or faulty setting, or faulty data.
     """
-    run = parse_run([*map(os.fspath, configs), *as_flags(settings, _GROUPS, "meta_train")])
+    run = parse_run([*map(str, configs), *as_flags(settings, _GROUPS, "meta_train")])
     if run.mixture.mixture_file:
         train_starter(run)
         return {}

@@ -26,7 +26,7 @@ def run_rdaner(*configs: str | os.PathLike[str], **settings: object) -> Mapping[
     Raises:
         ValueError: For an unknown or faulty setting, or faulty data.
     """
-    argv = [*map(os.fspath, configs), *as_flags(settings, _GROUPS, "run_rdaner")]
+    argv = [*map(str, configs), *as_flags(settings, _GROUPS, "run_rdaner")]
     return run.run_rdaner(*parse_arguments(_GROUPS, argv)).to_dict()
 
 

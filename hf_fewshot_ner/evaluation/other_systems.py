@@ -20,7 +20,7 @@ _EXPECTED = (
 def as_found(results: Iterable[Iterable[object]], texts: Sequence[str]) -> list[Found]:
     """Raise `TypeError` for results of another form, and `ValueError` for a span outside its text."""
     try:
-        found = [dict(map(_scored_entity, entities)) for entities in results]
+        found: list[Found] = [dict(map(_scored_entity, entities)) for entities in results]
     except (TypeError, ValueError, KeyError) as error:
         raise TypeError(f"The system's results cannot be read ({error!r}). {_EXPECTED}") from None
     if len(found) != len(texts):

@@ -82,7 +82,7 @@ def saved_tokenizer(config: FewShotNerConfig, name: str, options: Mapping[str, o
 def with_untrained_head(source: str, options: Mapping[str, object]) -> Checkpoint:
     """Return a checkpoint that adapts as a nearest-mean classifier does."""
     own_options = {name: value for name, value in options.items() if name != "encoder_name"}
-    settings = {"calibrate_on_support": True} | config_overrides(own_options)
+    settings: dict[str, Forwarded] = {"calibrate_on_support": True} | config_overrides(own_options)
     model, tokenizer = with_new_head(source, None, hub_options(options), **settings)
     model.head.prepare_untrained_use()
     if asked_dtype(options):

@@ -98,9 +98,8 @@ def _decode_steps(steps: list[np.ndarray], transitions: TransitionArrays) -> np.
     prefixes, suffixes = _prefixes_and_suffixes(steps, transitions)
     tag_probability = _probability_of(np.concatenate(path), np.concatenate(prefixes) + np.concatenate(suffixes))
 
-    has_next = np.concatenate(
-        [np.arange(len(step)) < len(after) for step, after in zip(steps, [*steps[1:], ()], strict=True)]
-    )
+    counts = [*map(len, steps), 0]
+    has_next = np.concatenate([np.arange(count) < next_count for count, next_count in itertools.pairwise(counts)])
     tags = np.concatenate(path)
     ahead = (np.concatenate(steps) + np.concatenate(suffixes))[len(steps[0]) :]  # [words after a first one, tags]
     goes_on = np.zeros(len(tags))

@@ -97,7 +97,7 @@ def load_encoder(
 def build_encoder(config: FewShotNerConfig) -> PreTrainedModel:
     """Return an encoder of the right shape, for a whole checkpoint's weights."""
     if config.has_char_gru:
-        return CharGruModel(config.encoder_settings)
+        return CharGruModel(config.encoder_settings)  # type: ignore[arg-type]
     encoder = AutoModel.from_config(config.encoder_settings)
     _remove_pooler(encoder)
     if not config.encoder_has_final_norm:

@@ -41,6 +41,8 @@ def with_half_weights(encoder: nn.Module, dtype: torch.dtype) -> nn.Module:
     state = dtype, [(weight.data_ptr(), weight._version) for weight in weights]
     if encoder not in _HALF_COPIES or _HALF_COPIES[encoder][0] != state:
         layers = [module for module in encoder.modules() if isinstance(module, nn.Linear)]
-        cast = {weight: weight.to(dtype) for layer in layers for weight in layer.parameters()}
+        cast: dict[torch.Tensor, torch.Tensor] = {
+            weight: weight.to(dtype) for layer in layers for weight in layer.parameters()
+        }
         _HALF_COPIES[encoder] = state, copy_modules(encoder, cast)
     return _HALF_COPIES[encoder][1]

@@ -282,16 +282,18 @@ class FewShotNerForTokenClassification(PreTrainedModel):
         wants_info = kwargs.pop("output_loading_info", False)
         device = str(kwargs.pop("_device", None))
         config = _config_to_load(name, kwargs)
+        info: Forwarded = {}
         if config.encoder_digest:
             config = loaded_thin_config(config, encoder_name, kwargs)
             weights = read_weights(name, kwargs)
             encoder = thin_encoder(name, config, weights, kwargs, device)
-            model, info = cls(config, encoder), {}
+            model = cls(config, encoder)
             fill_weights(model, weights, name)
             model.to(next(encoder.parameters()).device)  # a shared encoder may have moved already
         else:
             with loading(name):
-                model, info = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+                loaded: Forwarded = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+            model, info = loaded
             require_weights(name, [*info["missing_keys"], *(key for key, *_ in info["mismatched_keys"])])
         model.eval()
         return (model, info) if wants_info else model
@@ -300,7 +302,7 @@ class FewShotNerForTokenClassification(PreTrainedModel):
         """Save as `NerPipeline.save_pretrained` does, with the same options, but with no tokenizer."""
         save(self, save_directory, **kwargs)
 
-    def push_to_hub(self, repo_id: str, **kwargs: Forwarded) -> CommitInfo:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, **kwargs: Forwarded) -> CommitInfo:
         """Upload as `NerPipeline.push_to_hub` does, with the same options, but with no tokenizer."""
         return push(self, repo_id, **kwargs)
 

@@ -48,7 +48,7 @@ class NerPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_feature_extractor = False  # type: ignore[assignment]
     _load_video_processor = False  # type: ignore[assignment]
     model: FewShotNerForTokenClassification
-    tokenizer: PreTrainedTokenizerBase
+    tokenizer: PreTrainedTokenizerBase  # type: ignore[assignment]
 
     def __init__(
         self,
@@ -278,7 +278,7 @@ class NerPipeline(Pipeline):
         """
         save(self.model, save_directory, tokenizer=self.tokenizer, thin=thin, overwrite=overwrite, **kwargs)
 
-    def push_to_hub(self, repo_id: str, *, thin: bool = False, **kwargs: Forwarded) -> CommitInfo:  # type: ignore[override]
+    def push_to_hub(self, repo_id: str, *, thin: bool = False, **kwargs: Forwarded) -> CommitInfo:
         """Upload a checkpoint with its model card, in one commit.
 
         Args:

@@ -62,7 +62,7 @@ def find_borders(text: str) -> list[Border]:
         if match["long_word"]:  # it may be an entity of its own, as a hash is
             borders += [Border(edge, edge, "long_word") for edge in match.span()]
         else:
-            borders.append(Border(*match.span(), str(match.lastgroup)))
+            borders.append(Border(match.start(), match.end(), str(match.lastgroup)))
     for lines in _paragraphs(text):
         borders += _line_borders(lines)
     return borders

@@ -78,7 +78,7 @@ def build_model(
     if saved and head_class(saved.head).can_adapt:
         return _continued(arguments, given, slots), False
 
-    settings = {"head": default_head, "num_slots": slots} | given
+    settings: dict[str, Forwarded] = {"head": default_head, "num_slots": slots} | given
     layers = settings.pop("encoder_layers", None)
     adapter_rank = settings.pop("adapter_rank", 0)
     adapter_layers = settings.pop("adapter_layers", None)

@@ -86,7 +86,7 @@ def logits_at(model: PreTrainedModel, targets: Tensor, **inputs: Tensor) -> tupl
     def keep_targets(module: nn.Module, arguments: object, output: BaseModelOutput) -> BaseModelOutput:
         assert output.last_hidden_state is not None
         states.append(output.last_hidden_state[targets])
-        output.last_hidden_state = states[0][None]  # type: ignore[assignment]
+        output.last_hidden_state = states[0][None]
         return output
 
     with model.base_model.register_forward_hook(keep_targets):

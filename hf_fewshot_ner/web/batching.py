@@ -68,7 +68,7 @@ class Batcher:
     async def _answer(self, batch: list[_Job]) -> None:
         texts = [text for job in batch for text in job.texts]
         try:
-            found = iter(await asyncio.to_thread(self._tagger, texts, **batch[0].options._asdict()))
+            found = iter(await asyncio.to_thread(lambda: self._tagger(texts, **batch[0].options._asdict())))
         except Exception as error:
             if len(batch) == 1:
                 batch[0].result.set_exception(error)

@@ -173,7 +173,7 @@ def _adaptable(model: NerPipeline | str | os.PathLike[str] | None) -> NerPipelin
     if base.model.head.can_adapt:
         return base
     logger.info("This tagger's head cannot adapt, so only its encoder is used, under an untrained head.")
-    checkpoint = with_untrained_head(base.model.name_or_path, base.hub_options)
+    checkpoint = with_untrained_head(str(base.model.name_or_path), base.hub_options)
     return NerPipeline(
         *checkpoint, device=base.device, precision=base.word_encoder.precision, threshold=config.threshold
     )

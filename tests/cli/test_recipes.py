@@ -24,7 +24,7 @@ def test_meta_train_takes_a_config_and_keywords(toy_dir, write, tmp_path):
     assert scores == json.loads((tmp_path / "out" / "test_results.json").read_text()) and len(scores) == 2
     with pytest.raises(ValueError, match="Did you mean max_steps"):
         meta_train(max_step=1)
-    with pytest.raises(ValueError, match="max_steps.*invalid int"):
+    with pytest.raises(ValueError, match=r"max_steps.*invalid int"):
         meta_train(max_steps="many")
 
 

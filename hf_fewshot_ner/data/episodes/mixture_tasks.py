@@ -86,7 +86,7 @@ class _Index:
 
     def draw_types(self, count: int, rng: random.Random) -> list[str]:
         weights = {name: len(own) ** _FREQUENCY_POWER for name, own in self.by_type.items()}
-        drawn = []
+        drawn: list[str] = []
         while weights and len(drawn) < count:
             drawn += rng.choices(list(weights), list(weights.values()))
             del weights[drawn[-1]]

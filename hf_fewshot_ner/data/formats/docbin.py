@@ -81,7 +81,7 @@ def write(examples: Sequence[Example]) -> bytes:
 def _doc(example: Example, vocab: "Vocab") -> "Doc":
     """Whatever lies between two words is a token of its own, but for one plain space."""
     spans = (*example.words, *example.all_entities, *example.unlabelled)
-    edges = sorted({0, len(example.text), *(edge for span in spans for edge in span[:2])})
+    edges = sorted({0, len(example.text), *(span[0] for span in spans), *(span[1] for span in spans)})
     words: list[str] = []
     spaces: list[bool] = []
     for start, end in itertools.pairwise(edges):
