@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+STARTERS := starter starter-small starter-multilingual
 
-.PHONY: install demo test starter
+.PHONY: install demo docs test starters $(STARTERS)
 
 install: $(INSTALLED)
 
@@ -15,15 +16,19 @@ $(INSTALLED): setup.py constraints.txt
 demo: $(INSTALLED)
 	$(BIN)/accelerate launch recipes/meta_train.py --output_dir outputs/demo --overwrite_output_dir
 
-test: $(INSTALLED)
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build
+
+test: $(INSTALLED) docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# In the package the checkpoint loads with no name, so its card is told so.
-starter: $(INSTALLED)
-	$(if $(DATA_DIR),,$(error Set DATA_DIR to the folder that holds few-nerd/all-types.txt.gz))
-	$(BIN)/accelerate launch recipes/meta_train.py recipes/configs/starter.yaml --data_dir $(DATA_DIR)
-	cp outputs/starter/config.json outputs/starter/model.safetensors hf_fewshot_ner/starter/
-	sed 's/from_pretrained("starter")/from_pretrained()/' outputs/starter/README.md > hf_fewshot_ner/starter/README.md
+starters: $(STARTERS)
+
+$(STARTERS): $(INSTALLED)
+	$(if $(DATA_DIR),,$(error Set DATA_DIR to the folder of corpora that docs/results.md describes))
+	$(BIN)/accelerate launch recipes/meta_train.py starters/common starters/$@ --data_dir $(DATA_DIR) --mixed_precision bf16
+	cp $(addprefix outputs/$@/,config.json model.safetensors README.md) hf_fewshot_ner/starters/$@/

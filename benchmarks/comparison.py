@@ -14,7 +14,7 @@ from pathlib import Path
 import yaml
 from accelerate import PartialState
 from accelerate.state import AcceleratorState
-from common import CONFIGS, DOCS, RESULTS, Cell, hardware
+from common import CONFIGS, RESULTS, Cell, hardware
 from comparison_report import draw, render
 
 from hf_fewshot_ner.cli.messages import user_messages
@@ -125,7 +125,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", nargs="+", help="Run only these.")
     parser.add_argument("--work_dir", type=Path, default=Path("outputs/comparison"))
     parser.add_argument("--output", type=Path, default=RESULTS / "comparison")
-    parser.add_argument("--figure", type=Path, default=DOCS / "images" / "comparison.png")
+    parser.add_argument("--figure", type=Path, default=RESULTS / "comparison.png")
     args, extra_flags = parser.parse_known_args()
     grid = yaml.safe_load(args.grid.read_text("utf-8"))
     tables = grid["tables"].values()

@@ -28,7 +28,11 @@ def difference(cell: Cell, reference: Cell | None, shots: str) -> str:
 
 
 def render(grid: Cell, folder: Path) -> str:
-    sections = []
+    return "\n\n".join(f"### {title}\n\n{content}" for title, content in tables(grid, folder).items())
+
+
+def tables(grid: Cell, folder: Path) -> dict[str, str]:
+    sections = {}
     for name, scenario, cells in finished(grid, folder):
         reference, columns = grid["tables"][name]["reference"], list(next(iter(cells.values()))["scores"])
         rows = []
@@ -48,8 +52,8 @@ def render(grid: Cell, folder: Path) -> str:
         shots = [column.split("_")[1].replace("shot", "-shot") for column in columns]
         differences = (f"{each} less {reference}" for each in shots)
         header = ["Method", *shots, "Micro F1", *differences, "Training, min", "Episode, ms"]
-        sections.append(f"### {name}: {scenario}\n\n{table(header, rows)}")
-    return "\n\n".join(sections)
+        sections[f"{name}: {scenario}"] = table(header, rows)
+    return sections
 
 
 def draw(grid: Cell, folder: Path, path: Path) -> None:

@@ -1,6 +1,7 @@
 """The corpora that no starter has seen, with their types' plain names and their seeded draws of K shots."""
 
 import functools
+import json
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -49,7 +50,7 @@ class Domain:
     def shots(self, count: int, draw: int) -> list[Example]:
         """Return training sentences with `count` mentions of each type that has so many, and none to spare."""
         if self.name in CROSSNER:
-            return self._read(f"{count}shot-{draw}")
+            return crossner_draw(self.split("train"), f"{self.name} {count}shot {draw}")
         chosen = []
         totals: Counter[str] = Counter()
         for sentence in _shuffled(self.split("train"), draw):
@@ -77,6 +78,12 @@ class Domain:
         else:
             path = self.data_dir / "domains" / "unseen" / self.name / f"{split}.jsonl.gz"
         return _read(path, tuple((label, name) for label, (name, _) in self._names().items()))
+
+
+def crossner_draw(train: Sequence[Example], name: str) -> list[Example]:
+    """CrossNER's draws are fixed, as places in its training files."""
+    draws = json.loads(Path(__file__).with_name("crossner_draws.json").read_text("utf-8"))
+    return [train[place] for place in draws[name]]
 
 
 @functools.cache

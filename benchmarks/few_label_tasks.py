@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from common import Cell
+from domain_tasks import CROSSNER, crossner_draw
 
 from hf_fewshot_ner import Example, read_examples
 from hf_fewshot_ner.evaluation.counts import Comparison, bootstrap_interval, counts_table, f1
 
-CROSSNER = ("ai", "literature", "science")
 SIZES = dict.fromkeys(CROSSNER, ("1shot", "5shot", "train")) | dict.fromkeys(("scierc", "bc5cdr"), ("20", "100"))
 _DRAWS = 3
 _read = functools.cache(read_examples)
@@ -34,7 +34,9 @@ class Task:
     def labelled(self) -> list[Example]:
         if self.size.isdecimal():
             return random.Random(self.draw).sample(self.split("train"), int(self.size))
-        return self.split("train" if self.size == "train" else f"{self.size}-{self.draw}")
+        if self.size == "train":
+            return self.split("train")
+        return crossner_draw(self.split("train"), f"{self.corpus} {self.size} {self.draw}")
 
 
 def bare(examples: Sequence[Example]) -> list[str]:

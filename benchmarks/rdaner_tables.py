@@ -8,7 +8,7 @@ import itertools
 import statistics
 from pathlib import Path
 
-from common import CONFIGS, DOCS, RESULTS, Cell, Results, table
+from common import CONFIGS, RESULTS, Cell, Results, table
 
 from hf_fewshot_ner.cli.messages import user_messages
 from hf_fewshot_ner.cli.recipe_flags import parse_arguments
@@ -72,29 +72,40 @@ def stage(cell: Cell, name: str) -> Cell:
     return next(each for each in cell["stages"] if each["name"] == name)
 
 
-def print_tables(cells: Cell, figure: Path) -> None:
+def grid_table(cells: Cell) -> str:
     rows = []
     for (dataset, percent), runs in grouped(cells, "grid").items():
         scores = [summary([stage(cell, name)["test"] for cell in runs]) for name in ("base", "round_0")]
         chosen = ", ".join(cell["chosen"].removeprefix("round_") for cell in runs)
         rows.append([dataset, f"{percent}%", len(runs), *scores, summary(runs), chosen])
-    print(table(["Data", "Seed", "Runs", "BERT", "+ MLM", "+ bootstrapping", "Rounds chosen"], rows))
-    if sweep := grouped(cells, "sweep"):
-        first = [stage(cell, "round_0")["dev"] for cell in next(iter(sweep.values()))]
-        lines = {("round 0", ""): first} | {
-            key: [cell["stages"][-1]["dev"] for cell in runs] for key, runs in sweep.items()
-        }
-        means = {
-            key: [statistics.mean(score[name] for score in scores) for name in ("precision", "recall", "f1")]
-            for key, scores in lines.items()
-        }
-        rows = [[*key, *(f"{100 * mean:.1f}" for mean in means[key][:2]), summary(lines[key])] for key in lines]
-        print("\n" + table(["Rule", "θ", "Precision", "Recall", "Dev F1"], rows))
-        curves = {
-            rule: {float(value): means[name, value][2] for name, value in sweep if name == rule or value == "0"}
-            for rule in RULES
-        }
-        draw_sweep(curves, means["round 0", ""][2], figure)
+    return table(["Data", "Seed", "Runs", "BERT", "+ MLM", "+ bootstrapping", "Rounds chosen"], rows)
+
+
+def sweep_scores(cells: Cell) -> dict[tuple[str, ...], list[Cell]]:
+    """Return each seed's dev scores, by rule and θ."""
+    sweep = grouped(cells, "sweep")
+    first = [stage(cell, "round_0")["dev"] for cell in next(iter(sweep.values()))]
+    return {("round 0", ""): first} | {key: [cell["stages"][-1]["dev"] for cell in runs] for key, runs in sweep.items()}
+
+
+def mean(scores: list[Cell], name: str) -> float:
+    return statistics.mean(score[name] for score in scores)
+
+
+def sweep_table(cells: Cell) -> str:
+    rows = []
+    for key, scores in sweep_scores(cells).items():
+        rows.append([*key, *(f"{100 * mean(scores, name):.1f}" for name in ("precision", "recall")), summary(scores)])
+    return table(["Rule", "θ", "Precision", "Recall", "Dev F1"], rows)
+
+
+def print_tables(cells: Cell, figure: Path) -> None:
+    print(grid_table(cells))
+    if grouped(cells, "sweep"):
+        print(f"\n{sweep_table(cells)}")
+        f1 = {key: mean(scores, "f1") for key, scores in sweep_scores(cells).items()}
+        curves = {rule: {float(key[1]): f1[key] for key in f1 if key[0] == rule or key[1] == "0"} for rule in RULES}
+        draw_sweep(curves, f1["round 0", ""], figure)
 
 
 def main() -> None:
@@ -106,7 +117,7 @@ def main() -> None:
     parser.add_argument("--thresholds", nargs="+", type=float, default=(0, 0.5, 0.7, 0.9))
     parser.add_argument("--work_dir", type=Path, default=Path("outputs/rdaner_benchmark"))
     parser.add_argument("--output", type=Path, default=RESULTS / "rdaner.json")
-    parser.add_argument("--figure", type=Path, default=DOCS / "images" / "thresholds.png")
+    parser.add_argument("--figure", type=Path, default=RESULTS / "thresholds.png")
     args, flags = parser.parse_known_args()
     with user_messages():
         results = Results(args.output, None)

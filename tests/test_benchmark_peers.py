@@ -1,6 +1,7 @@
 """The speed benchmarks' baselines must give the package's answers, and the benchmarks must notice if they do not."""
 
 import pytest
+import research_page
 from helpers import meta_train, toy_flags
 from speed_crf import measure_crf
 from speed_episodes import measure_meta_step, measure_scoring
@@ -25,3 +26,7 @@ def test_meta_gradients_and_scores_agree_with_a_plain_algorithm_1(toy_dir, tmp_p
     monkeypatch.setattr(SlotHead, "step_size", lambda self, num_types: 0.5 * self.inner_learning_rate)
     with pytest.raises(AssertionError, match="not close"):
         measure_meta_step(tmp_path, toy_dir / "toy.txt", "cpu", rounds=1)
+
+
+def test_the_research_page_shows_the_saved_results():
+    assert research_page.PAGE.read_text("utf-8") == research_page.render()

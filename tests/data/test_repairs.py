@@ -81,3 +81,11 @@ def test_a_file_labelled_for_some_types_says_so_through_convert(write, cli):
     assert "not in others" not in result.err
     again = read_examples(map(json.loads, result.out.splitlines()))
     assert [example.labelled_types for example in again] == [{"City"}, None]
+
+
+@pytest.mark.parametrize("name", ["answer.txt", "answer.json", "answer.jsonl"])
+@pytest.mark.parametrize("form", ["{0}\n{0}", "[\n{0},\n{0}\n]"])
+def test_json_between_markdown_fences_is_read(write, name, form):
+    content = form.format('{"text": "In Oslo", "entities": [{"text": "Oslo", "type": "City"}]}')
+    examples = read_examples(write(name, f"```json\n{content}\n```\n"))
+    assert [example.entities for example in examples] == [((3, 7, "City"),)] * 2

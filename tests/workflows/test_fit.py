@@ -1,7 +1,5 @@
 import copy
 import json
-import re
-import shlex
 import shutil
 from types import SimpleNamespace
 
@@ -9,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from cue_corpus import KNOWN, rdaner, sentences
-from helpers import LABELLED, ROOT, TEXTS, assert_same_entities
+from helpers import TEXTS, assert_same_entities
 from scipy.special import expit, logit
 
 from hf_fewshot_ner import Example, NerPipeline, evaluate_tagger, fit, read_examples
@@ -172,24 +170,3 @@ def test_the_command_saves_its_threshold_and_prints_its_stages(cli, labels_file,
     assert stages[1]["skipped"] == "no unlabelled text" and 0 <= stages[0]["f1"] <= 1
     tagger = NerPipeline.from_pretrained(tmp_path / "tagger", device="cpu")
     assert tagger.model.config.threshold == 0.4 and any(tagger(TEXTS))
-
-
-def test_the_tutorials_commands_run(cli, tiny_starter_dir, write, tmp_path, monkeypatch):
-    pushed = []
-    monkeypatch.setattr("hf_fewshot_ner.models.checkpoint_hub.create_repository", lambda *_, **__: None)
-    monkeypatch.setattr("hf_fewshot_ner.models.pipeline_ner.push", lambda model, name, **_: pushed.append(name))
-    monkeypatch.setattr("hf_fewshot_ner.models.checkpoint_assembly.STARTERS_FOLDER", tiny_starter_dir.parent)
-    monkeypatch.chdir(tmp_path)
-    lines = LABELLED.splitlines()
-    write("labels.txt", "\n".join(lines[:4]))
-    write("test.txt", "\n".join(lines[4:]))
-    write("abstracts/a.txt", " ".join(f"{text[:-1]} {number}." for text in TEXTS for number in range(20)))
-    page = (ROOT / "docs" / "tutorial.md").read_text()
-    commands = [shlex.split(line, comments=True) for line in re.findall(r"^hf-fewshot-ner (.+)", page, re.MULTILINE)]
-    assert {command[0] for command in commands} >= {"adapt", "suggest", "fit", "evaluate"}
-    for command in commands:
-        cli(*command)
-    exec(page.split("```python\n")[1].split("```")[0], {})
-    assert pushed == ["me/my-tagger"]
-    facts = NerPipeline.from_pretrained("my-tagger").model.config.card
-    assert facts["adaptation"]["sentences"] == 4 + 30 and "f1" in facts["training"]["stages"][1]

@@ -18,12 +18,15 @@ logger = logging.getLogger(__name__)
 MAX_NESTING = 100
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING} levels."
 _LOOKS_LIKE_JSON = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*(\{\s*"|\[\s*["\[]|\]\s*$|"[^"\n]*"\s*,\s*[\[{]))')
+# Language models put their JSON between Markdown's fences.
+_FENCE = re.compile(r"\s*```(jsonl?)?\s*")
+_OUTER_FENCES = re.compile(r"\A(\s*)```(?:jsonl?)?(.*)```\s*\Z", re.DOTALL)
 _SPLITS = ("train", "dev", "validation", "test")
 _RECORD_LISTS = ("annotations", "examples", "commonexamples", "data", "records")
 
 
 def is_json(source: Source) -> bool:
-    return source.suffix == ".json" or (_looks_like_json(source) and source.sample[0].lstrip().startswith("["))
+    return source.suffix == ".json" or (_looks_like_json(source) and _sample(source)[0].lstrip().startswith("["))
 
 
 def is_json_lines(source: Source) -> bool:
@@ -31,7 +34,12 @@ def is_json_lines(source: Source) -> bool:
 
 
 def _looks_like_json(source: Source) -> bool:
-    return bool(_LOOKS_LIKE_JSON.match("".join(source.head)))
+    lines = _sample(source) if source.is_labelled else source.sample
+    return bool(_LOOKS_LIKE_JSON.match("\n".join(lines)))
+
+
+def _sample(source: Source) -> list[str]:
+    return [line for line in source.sample if not _FENCE.fullmatch(line)]
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -51,7 +59,7 @@ def values(source: Source) -> Rows:
 
 def line_values(source: Source) -> Rows:
     """The same, where the file should be JSON Lines, but may be one indented document."""
-    first = source.sample[0].strip() if source.sample else ""
+    first = "".join(_sample(source)[:1]).strip()
     is_document = first in ("[", "{") or first.startswith("[{") or first.endswith(",")
     if is_document and not _starts_with_a_line_of_several(source):
         return _documents(source)
@@ -69,8 +77,9 @@ def write_for_doccano(examples: Sequence[Example]) -> Iterator[str]:
 
 
 def _starts_with_a_line_of_several(source: Source) -> bool:
+    sample = _sample(source)
     try:
-        return len(source.sample) > 1 and _decode(source.sample[0], 0)[1] == len(source.sample[0])
+        return len(sample) > 1 and _decode(sample[0], 0)[1] == len(sample[0])
     except ValueError:
         return False
 
@@ -78,7 +87,7 @@ def _starts_with_a_line_of_several(source: Source) -> bool:
 def _lines(source: Source) -> Rows:
     source.report.format = "JSON Lines"
     for number, line in source.numbered_lines():
-        if not line.strip():
+        if not line.strip() or _FENCE.fullmatch(line):
             continue
         try:
             value, end = _decode(line, 0)
@@ -93,7 +102,7 @@ def _lines(source: Source) -> Rows:
 def _documents(source: Source) -> Rows:
     """jq and others write several values in a row."""
     source.report.format = "JSON"
-    text = source.text()
+    text = _OUTER_FENCES.sub(r"\1\2", source.text())
     records: list[object] = []
     position = 0
     while position < len(text) and not text.isspace():
