@@ -9,7 +9,8 @@ from servers import call, labelling, running, wait_for
 
 import hf_fewshot_ner
 from hf_fewshot_ner import NerPipeline, read_examples
-from hf_fewshot_ner.cli import main
+from hf_fewshot_ner.cli.model_flags import load_tagger
+from hf_fewshot_ner.web.serving import serving_app
 
 
 def test_the_reference_has_every_public_name():
@@ -39,13 +40,11 @@ def test_the_tutorial_runs(cli, tiny_starter_dir, write, tmp_path, monkeypatch):
                 call(page.url, "PUT", f"/api/answers/{passage['id']}", {"entities": gold[passage["text"]].entities})
 
     def serve(arguments):
-        from hf_fewshot_ner.web.serving import serving_app
-
-        with running(serving_app(main.serve.load_tagger(arguments))) as url:
+        with running(serving_app(load_tagger(arguments))) as url:
             served.extend(call(url, "POST", "/", {"inputs": TEXTS[0]}).json)
 
-    monkeypatch.setattr(main.label, "run", label)  # these two would go on until Ctrl+C
-    monkeypatch.setattr(main.serve, "run", serve)
+    monkeypatch.setattr("hf_fewshot_ner.cli.label.run", label)  # these two would go on until Ctrl+C
+    monkeypatch.setattr("hf_fewshot_ner.cli.serve.run", serve)
     page = (ROOT / "docs" / "tutorial.md").read_text()
     for line in re.findall(r"^hf-fewshot-ner (.+)", page, re.MULTILINE):
         cli(*shlex.split(line))

@@ -55,9 +55,7 @@ class _Bert(GraphBuilder):
         types = _array(embeddings.token_type_embeddings.weight)
         total = self.add("Add", self._look_up(_array(embeddings.word_embeddings.weight), "input_ids"), positions)
         total = self.add("Add", total, self.add("Gather", types, "token_type_ids") if marks_capitals else types[0])
-        norm = embeddings.LayerNorm
-        normed = self.add("LayerNormalization", total, _array(norm.weight), _array(norm.bias), epsilon=norm.eps)
-        return self.add("Reshape", normed, self._flat_shape)
+        return self.add("Reshape", self._normed(embeddings.LayerNorm, total), self._flat_shape)
 
     def _layer(self, layer: Forwarded, states: str) -> str:
         projections = layer.attention.self.query, layer.attention.self.key, layer.attention.self.value
@@ -74,10 +72,12 @@ class _Bert(GraphBuilder):
 
     def _output(self, block: Forwarded, inputs: str, skipped: str) -> str:
         (product,) = self._products(inputs, block.dense)
-        weights = map(_array, (block.LayerNorm.weight, block.LayerNorm.bias, block.dense.bias))
-        return self.add(
-            "SkipLayerNormalization", product, skipped, *weights, domain=MICROSOFT, epsilon=block.LayerNorm.eps
-        )
+        # On a CPU these three are thrice as fast as the fused SkipLayerNormalization.
+        total = self.add("Add", self.add("Add", product, _array(block.dense.bias)), skipped)
+        return self._normed(block.LayerNorm, total)
+
+    def _normed(self, norm: nn.LayerNorm, inputs: str) -> str:
+        return self.add("LayerNormalization", inputs, _array(norm.weight), _array(norm.bias), epsilon=norm.eps)
 
     def _look_up(self, table: np.ndarray, ids: str) -> str:
         return self.add("Gather", table, ids)

@@ -16,7 +16,6 @@ from ..data.json_text import json_line
 from ..data.own_outputs import is_as_written, mark_as_written
 from ..data.report import InputError
 from ..models.text_example import Example, as_example
-from ..web.tagged_page import render_page
 from ..workflows.process_group import count_processes, end_processes, process_index
 from .example_outputs import write_examples
 from .model_flags import add_model_flags, load_tagger
@@ -68,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
         # A long run gave time to edit the earlier output.
         _check_outputs(arguments)
         if arguments.html:
-            write_page(render_page(_written_documents(tagged), types), arguments.html)
+            _write_page(_written_documents(tagged), types, arguments.html)
         _write_output(tagged, types, kind, arguments.output)
 
     if arguments.output:
@@ -78,7 +77,7 @@ def run(arguments: argparse.Namespace) -> None:
         if not is_main_process:
             collections.deque(documents, maxlen=0)
         elif arguments.html:
-            write_page(render_page(_printed(documents, types, arguments), types), arguments.html)
+            _write_page(_printed(documents, types, arguments), types, arguments.html)
         else:
             collections.deque(_printed(documents, types, arguments), maxlen=0)
     end_processes()
@@ -114,6 +113,12 @@ def _as_example(document: Document) -> Example:
     return as_example({"text": document["text"], "entities": document["entities"]})
 
 
+def _write_page(documents: Iterable[Document], types: list[str], path: Path) -> None:
+    from ..web.tagged_page import render_page  # which a quick start can do without
+
+    write_page(render_page(documents, types), path)
+
+
 def _write_output(tagged: Path, types: list[str], kind: str, output: Path) -> None:
     """Only JSON Lines keeps the scores and the documents' other fields."""
     if kind == "jsonl":
@@ -130,8 +135,6 @@ def _write_output(tagged: Path, types: list[str], kind: str, output: Path) -> No
 
 
 def _printed(documents: Iterable[Document], types: list[str], arguments: argparse.Namespace) -> Iterator[Document]:
-    from .terminal import print_highlighted
-
     if arguments.to not in (None, "jsonl", "markup"):
         whole = list(documents)
         write_examples(list(map(_as_example, whole)), types, arguments.to, None, inputs=[], overwrite=False)
@@ -141,6 +144,8 @@ def _printed(documents: Iterable[Document], types: list[str], arguments: argpars
     markup_writer = markup.LineWriter()
     for document in documents:
         if highlights:
+            from .terminal import print_highlighted
+
             print_highlighted(document, types)
         elif arguments.to == "markup":
             print(markup_writer.lines(_as_example(document)), end="", flush=True)

@@ -44,7 +44,11 @@ def cut_words(words: Iterable[Offsets], cuts: Container[int]) -> tuple[Offsets, 
 
 def split_sentences(text: str, words: Sequence[Offsets]) -> list[Offsets]:
     """Return word ranges that tile the text. In doubt it does not cut: a missed cut costs less than a wrong one."""
-    cuts = [index for index in range(1, len(words)) if _starts_sentence(text, words, index)]
+    cuts = []
+    for index, ((_, end), (start, _)) in enumerate(itertools.pairwise(words), start=1):
+        is_mid_sentence = start - end < 2 and text[end - 1 : end].isalnum()  # which most are, and is quick to see
+        if not is_mid_sentence and _starts_sentence(text, words, index):
+            cuts.append(index)
     return list(zip([0, *cuts], [*cuts, len(words)], strict=True)) if words else []
 
 

@@ -21,8 +21,8 @@ from .sessions import Graph
 from .tokenizer import SavedTokenizer, SpellingTokenizer
 
 # onnxruntime is at full speed on far smaller batches than PyTorch, and those stay in the processor's cache.
-_TOKEN_BUDGET = 512
-_EFFICIENT_TOKENS = 128
+_TOKEN_BUDGET = 384
+_EFFICIENT_TOKENS = 48
 
 
 class Tagger:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeGuard
-from xml.sax.saxutils import quoteattr
 
 from ...models.text_example import Example
 from ..json_text import to_json
@@ -93,6 +92,8 @@ def write(examples: Sequence[Example]) -> Iterator[str]:
 
 
 def labelling_config(types: Sequence[str]) -> str:
+    from xml.sax.saxutils import quoteattr  # which imports urllib, and so would slow every start
+
     labels = [f"    <Label value={quoteattr(name)}/>" for name in types]
     text = '  <Text name="text" value="$text"/>'
     return "\n".join(["<View>", '  <Labels name="label" toName="text">', *labels, "  </Labels>", text, "</View>\n"])
