@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import random
 import statistics
 import subprocess
@@ -18,22 +17,27 @@ from hf_fewshot_ner import Entity, Example, read_examples
 from hf_fewshot_ner.data.formats import conll, json_files
 from hf_fewshot_ner.data.reading import SAMPLE_FILE
 
-_SMALL, _LARGE = 5000, 50_000
+_SMALL, _LARGE = 2000, 20_000
 _ROUNDS = 3
+# A process starts with its parent's peak memory, so a small one stands between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 def command(*arguments: object) -> dict[str, float]:
     """Return the command's processor seconds and its peak memory."""
     with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-m", "hf_fewshot_ner", *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
+        words = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "hf_fewshot_ner", *map(str, arguments)]
+        result = subprocess.run(words, stdout=subprocess.PIPE, stderr=log, text=True)
+        if result.returncode:
             log.seek(0)
             raise RuntimeError(log.read())
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return {"seconds": usage.ru_utime + usage.ru_stime, "MB": megabytes}
+    seconds, peak = map(float, result.stdout.split())
+    return {"seconds": seconds, "MB": peak / (1e6 if sys.platform == "darwin" else 1e3)}
 
 
 def sentences(count: int) -> list[Example]:
@@ -77,7 +81,7 @@ def measure_tagging(folder: Path, tagger: Path) -> Cell:
 
 
 def measure_one_line(folder: Path, tagger: Path) -> Cell:
-    words = " ".join(each.text for each in sentences(100_000)).split()[:1_000_000]
+    words = " ".join(each.text for each in sentences(_LARGE // 2)).split()
     return command("tag", tagger, write(folder / "line.txt", " ".join(words))) | {"words": len(words)}
 
 
@@ -93,19 +97,21 @@ def measure_long_word(folder: Path, tagger: Path) -> Cell:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--encoder", default="starter-small")
     parser.add_argument("--output", type=Path, default=RESULTS / "scaling.json")
     arguments = parser.parse_args()
     results = Results(arguments.output)
     with tempfile.TemporaryDirectory() as temporary:
         folder, tagger = Path(temporary), Path(temporary, "tagger")
         command("adapt", SAMPLE_FILE, "--model", arguments.encoder, "--folds", 0, "-o", tagger)
-        results.cell("tag a 100,000-character word", measure_long_word, folder, tagger)
+        export = folder / "export"
+        command("export", tagger, "--int8", "-o", export)
+        results.cell("tag a 100,000-character word with an export", measure_long_word, folder, export)
         results.cell("adapt on CoNLL with no blank lines", measure_no_blank_lines, folder, arguments.encoder)
         results.cell("read JSON Lines", measure_reading, folder, json_files.write)
         results.cell("read CoNLL", measure_reading, folder, conll.write)
-        results.cell("tag JSON Lines", measure_tagging, folder, tagger)
-        results.cell("tag 1M words on one line", measure_one_line, folder, tagger)
+        results.cell("tag JSON Lines with an export", measure_tagging, folder, export)
+        results.cell("tag one long line with an export", measure_one_line, folder, export)
     for name, cell in results.read().items():
         print(f"{name}: {json.dumps(cell)}")
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from common import RESULTS, Cell, Results, table
-from domain_tasks import CROSSNER, ENGLISH, HEADLINE, MULTILINGUAL, Domain
+from domain_tasks import CROSSNER, ENGLISH, HEADLINE, MULTILINGUAL, Domain, sample_words
 
 from hf_fewshot_ner import Example, NerPipeline
 from hf_fewshot_ner.evaluation.counts import bootstrap_interval, f1
@@ -24,12 +24,15 @@ COLUMNS = {
     "5shot_opaque": (5, "opaque"),
 }
 _DRAWS = 3
+_MULTILINGUAL_WORDS = 10_000
 _MEANS = {"**Mean of six**": HEADLINE, "CrossNER, mean": CROSSNER, "**Mean of four**": MULTILINGUAL}
 
 
 def measure(base: NerPipeline, domain: Domain, split: str, column: str, draw: int) -> Cell:
     shots, naming = COLUMNS[column]
     gold = domain.split(split)
+    if domain.name in MULTILINGUAL:
+        gold = sample_words(gold, _MULTILINGUAL_WORDS)
     if not shots:
         tagger = base.adapt(types=domain.descriptions if naming == "described" else list(domain.descriptions))
     elif naming == "opaque":

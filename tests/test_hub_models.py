@@ -2,13 +2,15 @@
 
 import json
 import re
+import shlex
 
 import pytest
 from helpers import ROOT, python, spans
 
-from hf_fewshot_ner import NerPipeline, evaluate_tagger, read_examples
+from hf_fewshot_ner import NerPipeline, evaluate_tagger, export_onnx, fit, read_examples
 from hf_fewshot_ner.data.reading import SAMPLE_FILE
-from hf_fewshot_ner.models.checkpoint_assembly import STARTERS_FOLDER
+from hf_fewshot_ner.models.checkpoint_assembly import STARTERS, STARTERS_FOLDER
+from hf_fewshot_ner.runtime import Tagger
 
 pytestmark = pytest.mark.hub
 
@@ -18,13 +20,86 @@ def starter():
     return NerPipeline.from_pretrained()
 
 
-def test_the_starter_is_small_and_learns_24_types_as_a_bare_encoder_does(starter):
-    assert sum(file.stat().st_size for file in (STARTERS_FOLDER / "starter").iterdir()) < 3_000_000
-    sample = read_examples(SAMPLE_FILE)
+@pytest.fixture(scope="module")
+def small():
+    return NerPipeline.from_pretrained("starter-small")
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return read_examples(SAMPLE_FILE)
+
+
+def test_the_starters_take_30_mb_at_most_and_name_no_local_path():
+    files = [file for name in STARTERS for file in (STARTERS_FOLDER / name).iterdir()]
+    assert sum(file.stat().st_size for file in files) <= 30e6
+    assert not any(re.search(r'[" ]/\w+/', file.read_text()) for file in files if file.suffix != ".safetensors")
+
+
+@pytest.mark.parametrize("name", ["starter", "starter-small"])
+def test_a_starter_beats_an_untrained_head_even_with_no_labels(name, sample):
+    starter = NerPipeline.from_pretrained(name)
     bare = NerPipeline.from_pretrained(starter.model.config.encoder_name)
-    trained, untrained = (evaluate_tagger(base.adapt(sample[::6]), sample[3::6])["f1"] for base in (starter, bare))
-    assert min(trained, untrained) > 0.75
-    assert starter.model.head.boundary_output.weight.any() and not bare.model.head.boundary_output.weight.any()
+    labels, gold = sample[::12], sample[3::6]
+    types = {entity.type for example in labels for entity in example.entities}
+    taggers = starter.adapt(labels), starter.adapt(types=types), bare.adapt(labels)
+    trained, from_names, untrained = (evaluate_tagger(tagger, gold)["f1"] for tagger in taggers)
+    print(trained, from_names, untrained)
+    assert trained > untrained + 0.05 and from_names > 0.7
+
+
+def test_the_readmes_first_examples_work(starter, cli, write, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    readme = (ROOT / "README.md").read_text()
+    write("labels.txt", re.findall(r"<<'END'\n(.*?)END", readme, re.DOTALL)[0])
+    text = write("text.txt", re.findall(r'echo "(.+?)"', readme)[0])
+    for line in re.findall(r"^hf-fewshot-ner (adapt .+)", readme, re.MULTILINE):
+        cli(*shlex.split(line, comments=True), "--thin")
+        found = json.loads(cli("tag", "my-tagger", text).out)["entities"]
+        assert spans(found) == [("ibuprofen", "Drug"), ("arthritis", "Disease")]
+    exec(readme.split("```python\n")[1].split("```")[0], {})
+    assert "'word': 'ibuprofen', 'start': 13" in capsys.readouterr().out
+
+
+def test_an_invoice_is_tagged_line_by_line(starter, write):
+    labels = """\
+On [3 March 2024](Date), [Northwind Traders Ltd.](Party) paid [$1,200.00](Amount).
+[Acme Supplies Inc.](Party) owes [$45.50](Amount) from [18 July 2023](Date).
+Total: [$310.00](Amount)
+Date: [2 June 2022](Date)
+"""
+    tagger = starter.adapt(read_examples(write("labels.txt", labels)))
+    form = "Date: 12 May 2025\nDue Date: 11 June 2025\n\n$80.00\n$16.00\n$96.00"
+    assert [word for word, _ in spans(tagger(form))] == ["12 May 2025", "11 June 2025", "$80.00", "$16.00", "$96.00"]
+    parties = spans(tagger("We paid Harbor Tools Ltd.\n\nGreenfield Farms Inc. paid us."))
+    assert parties == [("Harbor Tools Ltd.", "Party"), ("Greenfield Farms Inc.", "Party")]
+
+
+def test_the_multilingual_starter_finds_names_in_other_scripts():
+    tagger = NerPipeline.from_pretrained("starter-multilingual").adapt(types=["person", "location"])
+    assert spans(tagger("Wczoraj Anna Kowalska pojechała do Krakowa.")) == [
+        ("Anna Kowalska", "person"),
+        ("Krakowa", "location"),
+    ]
+    assert ("北京", "location") in spans(tagger("他昨天去了北京。"))
+
+
+def test_int8_keeps_a_byte_level_taggers_entities(starter, sample, tmp_path):
+    tagger = starter.adapt(sample[::6])
+    export_onnx(tagger, tmp_path, int8=True)
+    exported, original = (evaluate_tagger(each, sample[3::6])["f1"] for each in (Tagger(tmp_path), tagger))
+    assert exported > original - 0.04
+
+
+def test_fine_tuning_at_its_default_rate_learns_what_a_context_cannot(small, sample):
+    """Each of the two types is an arbitrary dozen of the sample's."""
+    labelled = [
+        each.with_entities((*entity[:2], "AB"[len(entity.type) % 2]) for entity in each.entities) for each in sample
+    ]
+    tagger = fit(labelled[::2], dev=labelled[1::2], model=small)
+    print(tagger.model.config.card["training"]["stages"])
+    (stage,) = [each for each in tagger.model.config.card["training"]["stages"] if each["stage"] == "fine-tuning"]
+    assert stage["kept"] and stage["gain"] > 0.02
 
 
 def test_a_byte_level_tokenizer_keeps_offsets_and_notices_other_scripts(starter, examples, caplog):

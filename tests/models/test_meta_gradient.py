@@ -9,8 +9,9 @@ from hf_fewshot_ner.data.episodes.sampler import Episode
 from hf_fewshot_ner.models.configuration_char_gru import CharGruConfig
 from hf_fewshot_ner.models.crf import marginals, viterbi
 from hf_fewshot_ner.models.encoder_gru import run_packed
-from hf_fewshot_ner.models.encoder_spelling import CHAR_PADDING, CharGruTokenizer
+from hf_fewshot_ner.models.encoder_spelling import CHAR_PADDING
 from hf_fewshot_ner.models.modeling_char_gru import CharCnn
+from hf_fewshot_ner.models.tokenization_char_gru import CharGruTokenizer
 from hf_fewshot_ner.training.episode_features import EpisodeEncoder
 
 every_head = pytest.mark.parametrize("head", ["film", "concat", "per_type"])

@@ -17,7 +17,7 @@ from hf_fewshot_ner.evaluation.scoring import span_outcomes
 from hf_fewshot_ner.models.crf_calibration import chances
 from hf_fewshot_ner.self_training.retyping import Retyper
 from hf_fewshot_ner.training.mlm import load_language_model
-from hf_fewshot_ner.workflows import fit_adapting, fit_tuning
+from hf_fewshot_ner.workflows import fit_adapting, fit_tuning, tuning
 from hf_fewshot_ner.workflows.fit_evidence import Candidate, Evidence, Expectation
 
 
@@ -62,13 +62,13 @@ def test_every_stage_runs_on_held_out_parts_that_it_never_learns_from(cues, cue_
     with_rate(monkeypatch, 3e-3)
     monkeypatch.setattr(fit_tuning, "_LEAST_VALIDATION_MENTIONS", 10)
     monkeypatch.setattr(fit_tuning, "_LEAST_MLM_WORDS", 100)
-    fine_tune, learned = fit_tuning.fine_tune, []
+    fine_tune, learned = tuning.fine_tune, []
 
     def recording(accelerator, model, tokenizer, examples, *rest, **options):
         learned.append({example.text for example in examples})
         fine_tune(accelerator, model, tokenizer, examples, *rest, **options)
 
-    monkeypatch.setattr(fit_tuning, "fine_tune", recording)
+    monkeypatch.setattr(tuning, "fine_tune", recording)
     stages = stages_of(fit(cues.seed, unlabeled=cue_dir / "pool.txt", model=cues.base))
     assert [record.get("mentions") for record in stages.values()] == [80, 80, 16, 16, None]
     assert [len(texts & {example.text for example in cues.seed}) for texts in learned] == [64, 64, 80]
