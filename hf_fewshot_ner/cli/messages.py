@@ -1,6 +1,7 @@
 """Progress, warnings and errors on standard error. Imports no torch."""
 
 import contextlib
+import importlib.util
 import logging
 import os
 import sys
@@ -19,7 +20,8 @@ class _Formatter(logging.Formatter):
 
 def _message(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError) and error.name:
-        return f"this needs {error.name}, which is not installed. Without torch, only an export can be run."
+        limit = "" if importlib.util.find_spec("torch") else " Without torch, only an export can be run."
+        return f"this needs {error.name}, which is not installed.{limit}"
     if isinstance(error, _USERS_ERRORS) or (type(error) is MemoryError and str(error)):
         return str(error)
     return "there is not enough memory. Use shorter documents, fewer at a time, or --model starter-small."

@@ -71,6 +71,13 @@ class Desk:
         self.version = 0
         self._given = {self.notes.renamed.get(name, name): definition for name, definition in given.items()}
         labelled = entity_types(self.examples)
+        if not file.answers:
+            self.notes.curve = []
+        if given:  # an earlier command's type that was never used may be a typo
+            kept = {*self._given, *labelled}
+            self.notes.types = {
+                name: text for name, text in self.notes.types.items() if name in kept or text is not None
+            }
         self._add_types(labelled, were_sought=True)
         self._add_types(self._given)
         if not self.notes.types:
@@ -158,7 +165,7 @@ class Desk:
             self._add_types([name])
         elif name != old_name:
             self._rename(old_name, name)
-        if definition.description != self.definitions[name].description:
+        if old_name is None or definition.description != self.definitions[name].description:
             self.notes.types[name] = definition.description
         self.save_notes()
         self._changed()

@@ -25,7 +25,7 @@ class Notes:
     """Each field may be empty.
 
     Attributes:
-        types: In the order of their keys, each with the description that was typed on the page, or None.
+        types: In the order of their keys, each with its description from the page, or None if it has none there.
         renamed: For each name that a type has had, the one that it has now.
         skipped: The ids of passages.
         saved_to: The folder that the page has saved a tagger in, and may save in again.

@@ -14,6 +14,9 @@ GroupTagger = Callable[[list[Text]], list[list[TaggedEntity]]]
 # Enough to sort into batches of similar length, and few enough to stream.
 GROUP_TEXTS = 1024
 _GROUP_CHARACTERS = 150_000
+# The stock pipeline's options for what a tagger always does: whole entities, from whole documents.
+_STOCK_OPTIONS = ("aggregation_strategy", "grouped_entities", "stride", "num_workers")
+_DECODING_OPTIONS = ("threshold", "ignore_labels")
 
 
 def map_texts(
@@ -46,6 +49,12 @@ def _check_texts(inputs: object) -> None:
         raise TypeError(
             f"Expected a text, or several, but got {type(inputs).__name__}. From a dataset, pass one column."
         )
+
+
+def decoding_options(options: Mapping[str, Forwarded]) -> dict[str, Forwarded]:
+    if unknown := options.keys() - {*_DECODING_OPTIONS, *_STOCK_OPTIONS}:
+        raise TypeError(f"A tagger has no option {min(unknown)!r}.")
+    return {name: options[name] for name in _DECODING_OPTIONS if options.get(name) is not None}
 
 
 def checked_threshold(threshold: float) -> float:

@@ -18,15 +18,11 @@ from .forwarded import Forwarded
 from .modeling_fewshot_ner import FewShotNerForTokenClassification
 from .pipeline_adaptation import adapt_model
 from .pipeline_decoding import Decoder, Emitted, by_document
-from .pipeline_inputs import Text, checked_threshold, map_texts, map_words
+from .pipeline_inputs import Text, checked_threshold, decoding_options, map_texts, map_words
 from .text_documents import Document
 from .text_example import ExampleLike, TaggedEntity
 from .text_task import Task
 from .text_types import Types
-
-# The stock pipeline's options for what this one always does: whole entities, from whole documents.
-_STOCK_OPTIONS = ("aggregation_strategy", "grouped_entities", "stride", "num_workers")
-_CALL_OPTIONS = ("threshold", "ignore_labels")
 
 
 class NerPipeline(Pipeline):
@@ -224,9 +220,7 @@ class NerPipeline(Pipeline):
         return map_words(lambda texts: self(texts, threshold=threshold), words)
 
     def _sanitize_parameters(self, **options: Forwarded) -> tuple[Forwarded, Forwarded, Forwarded]:
-        if unknown := options.keys() - {*_CALL_OPTIONS, *_STOCK_OPTIONS}:
-            raise TypeError(f"NerPipeline has no option {min(unknown)!r}.")
-        return {}, {}, {name: options[name] for name in _CALL_OPTIONS if options.get(name) is not None}
+        return {}, {}, decoding_options(options)
 
     def preprocess(self, texts: Sequence[Text], **_: object) -> list[Document]:  # type: ignore[override]
         return [Document.read(text, self.model.config.crossed_borders) for text in texts]

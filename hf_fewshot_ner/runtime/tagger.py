@@ -12,7 +12,7 @@ from ..models.crf_decoding import TransitionArrays
 from ..models.encoder_subwords import SubwordBatcher, Window, batches_by_length
 from ..models.forwarded import Forwarded
 from ..models.pipeline_decoding import Decoder, by_document
-from ..models.pipeline_inputs import Text, checked_threshold, map_texts, map_words
+from ..models.pipeline_inputs import Text, checked_threshold, decoding_options, map_texts, map_words
 from ..models.text_documents import Document
 from ..models.text_example import TaggedEntity
 from .files import ENCODER_NAME, HEAD_NAME, export_folder
@@ -81,8 +81,7 @@ class Tagger:
         *,
         is_split_into_words: bool = False,
         batch_size: int | None = None,
-        threshold: float | None = None,
-        ignore_labels: Sequence[str] = (),
+        **options: Forwarded,
     ) -> Forwarded:
         """Find the entities in texts of any length.
 
@@ -90,22 +89,22 @@ class Tagger:
             inputs: A text, or a list or generator of texts. A text is a string or a list of words.
             is_split_into_words: Take a list of strings as the words of one text.
             batch_size: The most texts to read ahead.
-            threshold: The least score of an entity. Default: the tagger's.
-            ignore_labels: Types to leave out.
+            options: `threshold`, and `ignore_labels` to leave some types out.
 
         Returns:
             What `NerPipeline` does.
 
         Raises:
-            TypeError: If an input is not text.
+            TypeError: If an input is not text, or for an unknown option.
         """
+        options = decoding_options(options)
 
         def tag(texts: list[Text]) -> list[list[TaggedEntity]]:
             documents = [Document.read(text, self.decoder.crossed_borders) for text in texts]
             sentences = [sentence for document in documents for sentence in document.sentences]
             self._batcher.warn_of_unknown_text(sentences)
             emissions = self._batcher.map_windows(sentences, self._emissions, np.concatenate)
-            return self.decoder(by_document(documents, emissions), threshold, ignore_labels)
+            return self.decoder(by_document(documents, emissions), **options)
 
         return map_texts(tag, inputs, is_split_into_words=is_split_into_words, batch_size=batch_size)
 

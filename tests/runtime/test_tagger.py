@@ -40,7 +40,7 @@ def test_it_has_the_pipelines_calls_and_results(original, export_dir, examples):
     tagger = Tagger(export_dir)
     assert_same_entities(tagger(VARIED), original(VARIED))
     assert {"Body", "City", "Order"} <= {entity["entity_group"] for entity in tagger(VARIED[4])}
-    options = {"threshold": 0.6, "ignore_labels": ["Drug"]}
+    options = {"threshold": 0.6, "ignore_labels": ["Drug"], "aggregation_strategy": "simple"}
     assert_same_entities(list(tagger(iter(TEXTS), **options)), original(TEXTS, **options))
     assert tagger.tag_words(VARIED[-1]) == original.tag_words(VARIED[-1])
     assert evaluate_tagger(tagger, examples)["f1"] == evaluate_tagger(original, examples)["f1"] > 0

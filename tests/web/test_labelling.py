@@ -122,6 +122,12 @@ def test_types_change_on_the_way_and_the_same_command_goes_on(starter, texts, wr
         assert call(page.url, "GET", "/api/answers?search=TOWN").json["total"] == 1
 
 
+def test_an_unused_type_goes_when_the_command_no_longer_names_it(starter, texts, tmp_path):
+    for types in (["drgu", "city"], ["drug", "city"]):
+        with labelling(starter, texts, tmp_path / "labels.jsonl", types, learns=False) as page:
+            assert set(page.desk.definitions) == set(types)
+
+
 def test_what_an_editor_adds_meanwhile_is_kept(page, tmp_path):
     accept(page.url, next_passage(page.url), [])
     with (tmp_path / "labels.jsonl").open("a") as file:
