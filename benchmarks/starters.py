@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import random
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from hf_fewshot_ner.models.text_example import entity_types
 # For each column: its shots, and how the types are named.
 COLUMNS = {
     "names": (0, "plain"),
+    "a_third_of_the_names": (0, "some"),
     "descriptions": (0, "described"),
     "1shot": (1, "plain"),
     "5shot": (5, "plain"),
@@ -33,7 +35,11 @@ def measure(base: NerPipeline, domain: Domain, split: str, column: str, draw: in
     gold = domain.split(split)
     if domain.name in MULTILINGUAL:
         gold = sample_words(gold, _MULTILINGUAL_WORDS)
-    if not shots:
+    if naming == "some":
+        types = random.Random(draw).sample(list(domain.descriptions), max(len(domain.descriptions) // 3, 1))
+        gold = [each.with_entities(entity for entity in each.entities if entity.type in types) for each in gold]
+        tagger = base.adapt(types=types)
+    elif not shots:
         tagger = base.adapt(types=domain.descriptions if naming == "described" else list(domain.descriptions))
     elif naming == "opaque":
         types = entity_types(domain.split("train") + gold)
@@ -53,7 +59,8 @@ def with_opaque_names(examples: Sequence[Example], types: list[str]) -> list[Exa
 
 
 def draws(column: str) -> range:
-    return range(_DRAWS if COLUMNS[column][0] else 1)
+    shots, naming = COLUMNS[column]
+    return range(_DRAWS if shots or naming == "some" else 1)
 
 
 def render(cells: dict[str, Cell], model: str) -> str:

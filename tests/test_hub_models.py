@@ -1,11 +1,13 @@
 """These download real encoders. Leave them out with `pytest -m "not hub"`."""
 
 import json
+import random
 import re
 import shlex
 
 import pytest
 from helpers import ROOT, python, spans
+from mixture_corpus import MEMBERS, PLAIN
 
 from hf_fewshot_ner import NerPipeline, evaluate_tagger, export_onnx, fit, read_examples
 from hf_fewshot_ner.data.reading import SAMPLE_FILE
@@ -13,6 +15,19 @@ from hf_fewshot_ner.models.checkpoint_assembly import STARTERS, STARTERS_FOLDER
 from hf_fewshot_ner.runtime import Tagger
 
 pytestmark = pytest.mark.hub
+
+NEWS = """\
+[Unilever](organization) invited [Agatha Christie](person) to [Lagos](city) to read from [Curtain](book).
+[Gabriel García Márquez](person) wrote [Love in the Time of Cholera](book) in [Mexico City](city).
+The [Bank of England](organization) opened an office in [Newcastle upon Tyne](city) on Monday.
+[Ludwig van Beethoven](person) spent most of his life in [Vienna](city).
+She lent her copy of [The Old Man and the Sea](book) to [Mary Ann Evans](person).
+Doctors from the [World Health Organization](organization) flew to [Rio de Janeiro](city).
+Few readers finish [War and Peace](book), said [J. K. Rowling](person) in [Edinburgh](city).
+[Procter & Gamble](organization) and [General Motors](organization) both raised their prices.
+[Harper Lee](person) published [To Kill a Mockingbird](book) while living in [New York](city).
+The [International Committee of the Red Cross](organization) is based in [Geneva](city).
+"""
 
 
 @pytest.fixture(scope="module")
@@ -37,15 +52,15 @@ def test_the_starters_take_30_mb_at_most_and_name_no_local_path():
 
 
 @pytest.mark.parametrize("name", ["starter", "starter-small"])
-def test_a_starter_beats_an_untrained_head_even_with_no_labels(name, sample):
+def test_a_starter_beats_an_untrained_head_even_with_no_labels(name, write):
     starter = NerPipeline.from_pretrained(name)
     bare = NerPipeline.from_pretrained(starter.model.config.encoder_name)
-    labels, gold = sample[::12], sample[3::6]
-    types = {entity.type for example in labels for entity in example.entities}
-    taggers = starter.adapt(labels), starter.adapt(types=types), bare.adapt(labels)
+    news = read_examples(write("news.txt", NEWS))
+    labels, gold = news[:3], news[3:]
+    taggers = starter.adapt(labels), starter.adapt(types=[each.type for each in news[0].entities]), bare.adapt(labels)
     trained, from_names, untrained = (evaluate_tagger(tagger, gold)["f1"] for tagger in taggers)
     print(trained, from_names, untrained)
-    assert trained > untrained + 0.05 and from_names > 0.7
+    assert min(trained, from_names) > max(untrained + 0.1, 0.8)
 
 
 def test_the_readmes_first_examples_work(starter, cli, write, tmp_path, monkeypatch, capsys):
@@ -91,15 +106,16 @@ def test_int8_keeps_a_byte_level_taggers_entities(starter, sample, tmp_path):
     assert exported > original - 0.04
 
 
-def test_fine_tuning_at_its_default_rate_learns_what_a_context_cannot(small, sample):
-    """Each of the two types is an arbitrary dozen of the sample's."""
-    labelled = [
-        each.with_entities((*entity[:2], "AB"[len(entity.type) % 2]) for entity in each.entities) for each in sample
-    ]
-    tagger = fit(labelled[::2], dev=labelled[1::2], model=small)
-    print(tagger.model.config.card["training"]["stages"])
-    (stage,) = [each for each in tagger.model.config.card["training"]["stages"] if each["stage"] == "fine-tuning"]
-    assert stage["kept"] and stage["gain"] > 0.02
+def test_fine_tuning_at_its_default_rate_learns_what_a_context_cannot(small, write):
+    """A type depends on both the kind of the mention and a word far from it, which no sum of the two can tell."""
+    rng, lines = random.Random(0), set()
+    while len(lines) < 300:
+        kind, day = rng.choice(["drug", "city"]), rng.choice(["Yesterday", "Tomorrow"])
+        name = "A" if (kind == "drug") == (day == "Yesterday") else "B"
+        lines.add(f"{day} {' '.join(rng.choices(PLAIN, k=4))} and [{rng.choice(MEMBERS[kind])}]({name}).")
+    labelled = read_examples(write("labels.txt", "\n".join(rng.sample(sorted(lines), 300))))
+    stages = fit(labelled[:200], dev=labelled[200:], model=small).model.config.card["training"]["stages"]
+    assert stages[2]["stage"] == "fine-tuning" and stages[2]["kept"] and stages[2]["gain"] > 0.05
 
 
 def test_a_byte_level_tokenizer_keeps_offsets_and_notices_other_scripts(starter, examples, caplog):

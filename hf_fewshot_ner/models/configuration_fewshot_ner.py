@@ -45,7 +45,6 @@ class FewShotNerConfig(PreTrainedConfig):
         calibrate_on_support: The head is untrained, and takes its feature statistics from each task's examples.
         entity_types: The tagger's types; None in a starter.
         type_descriptions: The descriptions that its types were given.
-        begin_bonus: Added to the emission of every `B` tag, in a tagger that was made with no labels.
         is_nested: The tagger has a second context, for entities inside others.
         rules: For each type that has terms or a pattern, those and how they did on the labels.
         crossed_borders: For each type, the borders of a layout that its labels cross. With None, there are no borders.
@@ -92,7 +91,6 @@ class FewShotNerConfig(PreTrainedConfig):
     calibrate_on_support: bool = False
     entity_types: list[str] | None = None
     type_descriptions: dict[str, str] | None = None
-    begin_bonus: float | int = 0.0
     is_nested: bool = False
     rules: dict | None = None
     crossed_borders: dict[str, list[str]] | None = None

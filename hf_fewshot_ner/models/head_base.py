@@ -51,7 +51,6 @@ class Head(nn.Module, Generic[States]):
         can_adapt: Whether it has a context, so that it takes new types.
         reads_names: Whether a type's name or description alone is enough.
         scales_to_many_examples: Whether its context keeps gaining from thousands of sentences, as self-training needs.
-        bonus_without_labels: What a tagger from names alone adds to each `B` tag, since it misses more than it invents.
         max_types: The most types in a task, or None for any number.
     """
 
@@ -59,7 +58,6 @@ class Head(nn.Module, Generic[States]):
     can_adapt: ClassVar[bool] = True
     reads_names: ClassVar[bool] = False
     scales_to_many_examples: ClassVar[bool] = False
-    bonus_without_labels: ClassVar[float] = 0.0
     max_types: int | None = None
 
     def __init__(self, config: FewShotNerConfig) -> None:

@@ -38,7 +38,6 @@ class NamedHead(PerTypeHead):
         "head_dropout": 0.0,
     }
     reads_names = True
-    bonus_without_labels = 1.0  # chosen on dev files
 
     def __init__(self, config: FewShotNerConfig) -> None:
         super().__init__(config)

@@ -38,7 +38,6 @@ from .head_base import Head
 from .head_batches import EncodedBatch
 from .head_registry import head_class
 from .modeling_char_gru import CharGruModel
-from .text_tag_ids import begins
 from .tokenization_char_gru import CharGruTokenizer
 
 
@@ -165,7 +164,7 @@ class FewShotNerForTokenClassification(PreTrainedModel):
 
     def with_context(self, types: Sequence[str], context: Tensor, head: Head | None = None) -> Self:
         """Return a model for these types that shares this one's weights, or all but its `head`."""
-        derived = self.derive(is_nested=False, begin_bonus=0.0)
+        derived = self.derive(is_nested=False)
         derived.config.set_entity_types(list(types))
         derived.head = head or self.head
         derived.context = context.detach()
@@ -203,10 +202,7 @@ class FewShotNerForTokenClassification(PreTrainedModel):
         assert self.context is not None
         states = self.head.prepare(features[None].to(self.context), is_first[None].to(self.context.device))
         contexts = [context for context in (self.context, self.inner_context) if context is not None]
-        emissions = torch.stack([self.head.emissions(states, context, num_types)[0] for context in contexts], dim=1)
-        if not self.config.begin_bonus:
-            return emissions
-        return emissions + self.config.begin_bonus * begins(torch.arange(emissions.shape[2], device=emissions.device))
+        return torch.stack([self.head.emissions(states, context, num_types)[0] for context in contexts], dim=1)
 
     def transitions(self) -> Transitions:
         """Return the CRF's scores for the entity types."""

@@ -29,8 +29,6 @@ def adapt_model(model: AnyModel, encoder: WordEncoder, task: Task, *, steps: int
         support = _encode(model, encoder, task)
         head = model.head.for_task(support, model.config)
         adapted = model.with_context(task.types, _fitted_context(head, support, model, steps), head)
-    if not task.sentences:
-        adapted.config.begin_bonus = head.bonus_without_labels
     adapted = adapt_inner_level(adapted, encoder, task, steps=steps)
     record_task(adapted, task)
     return adapted

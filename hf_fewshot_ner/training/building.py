@@ -98,9 +98,7 @@ def _continued(arguments: ModelArguments, given: dict[str, Forwarded], slots: in
             )
     if model.head.max_types is not None and slots > model.head.max_types:
         raise InputError(f"{name} has {model.head.max_types} slots, and the episodes have {slots} ways.")
-    model = model.derive(
-        **given, **dict.fromkeys(_TAGGER_SETTINGS), calibrate_on_support=False, is_nested=False, begin_bonus=0.0
-    )
+    model = model.derive(**given, **dict.fromkeys(_TAGGER_SETTINGS), calibrate_on_support=False, is_nested=False)
     model.context = None
     model.inner_context = None
     if not model.config.freeze_encoder:

@@ -28,7 +28,7 @@ from .tuning import tuned_copy
 
 logger = logging.getLogger(__name__)
 
-# Chosen on dev files.
+# The adapter's rate is that of the starters' own training.
 _ADAPTER_TUNING = FineTuning(epochs=20, batch_size=16, learning_rate=6e-4, head_learning_rate=1e-3)
 _ENCODER_TUNING = replace(_ADAPTER_TUNING, learning_rate=1e-4)
 _GOLD_REPEATS = 3

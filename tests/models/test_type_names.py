@@ -28,15 +28,6 @@ def test_names_alone_find_their_types(starter):
     assert spans(tagger(TEXT)) == [("aspirin", "Drug"), ("asthma", "disease"), ("oslo", "CITY")]
 
 
-def test_a_tagger_from_names_alone_leans_towards_entities_and_one_from_labels_does_not(starter, labelled, tmp_path):
-    starter.adapt(types=["drug", "city"]).save_pretrained(tmp_path)
-    tagger = NerPipeline.from_pretrained(tmp_path, device="cpu")
-    features = torch.randn(4, 1, 32)
-    plain = tagger.model.derive(begin_bonus=0.0).word_emissions(features, [4])
-    torch.testing.assert_close(tagger.model.word_emissions(features, [4]), plain + torch.tensor([0, 1, 0, 1, 0]))
-    assert_same_entities(tagger.adapt(labelled[:3])([TEXT]), starter.adapt(labelled[:3])([TEXT]))
-
-
 def test_a_description_stands_in_for_a_code(starter):
     tagger = starter.adapt(types={"T1": "a pill", "T2": {"description": "a fever"}, "city": None})
     assert spans(tagger(TEXT)) == [("aspirin", "T1"), ("asthma", "T2"), ("oslo", "city")]
