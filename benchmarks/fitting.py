@@ -9,7 +9,7 @@ import statistics
 import time
 from pathlib import Path
 
-from common import DOCS, RESULTS, Cell, Results, table
+from common import RESULTS, Cell, Results, table
 from few_label_tasks import CROSSNER, Task, bare
 
 from hf_fewshot_ner import NerPipeline, fit
@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="*", choices=TASKS, default=TASKS)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--output", type=Path, help="Default: fitting_SPLIT.json in benchmarks/results.")
-    parser.add_argument("--figure", type=Path, default=DOCS / "images" / "reliability.png")
+    parser.add_argument("--figure", type=Path, default=RESULTS / "reliability.png")
     arguments = parser.parse_args()
     results = Results(arguments.output or RESULTS / f"fitting_{arguments.split}.json")
     with user_messages():
