@@ -18,7 +18,6 @@ from .text_words import spaced_words, split_words
 
 _BEFORE_PHRASE = (" about", " the")
 _MOST_TERMS = 24
-_TERMS_WEIGHT = 1.0
 _INITIAL_NAME_TRUST = 0.5
 _AGREEMENT_GAIN = 3.0
 _RATE_FACTORS = {"name_trust": 20, "outside_trust": 20, "agreement_slope": 20, "name_map.weight": 0.3}
@@ -113,14 +112,14 @@ class NamedHead(PerTypeHead):
         return self.context_from_both(states, support.batch, self._prior_directions(support))
 
     def _prior_directions(self, support: Support) -> Tensor:
-        """Return [types, hidden], from all that is known of the types but their labels. Terms are read as mentions."""
+        """Return [types, hidden]. Terms stand in only for a missing name, since beside one they cost precision."""
         directions = self.outside_direction.new_zeros(len(support.phrases), len(self.outside_direction))
         if any(map(len, support.phrases)):
             directions = self.type_directions(support.phrases)
         for index, terms in enumerate(support.terms):
-            if len(terms):
-                directions[index] += _TERMS_WEIGHT * normalize(self.directions_of(terms).mean(0), dim=0)
-        return normalize(directions, dim=-1)
+            if len(terms) and not len(support.phrases[index]):
+                directions[index] = normalize(self.directions_of(terms).mean(0), dim=0)
+        return directions
 
 
 def _phrase(words: Sequence[str]) -> Phrase:

@@ -20,8 +20,8 @@ from .text_rules import Match, Rules, find_matches, sure_matches
 from .text_tags import ScoredSpan
 from .text_words import Offsets
 
-# A match gives way only to a longer entity that is more likely right than wrong.
-_LEAST_HOLDER_SCORE = 0.5
+# A match gives way only to a longer entity that the model is fairly sure of. Chosen on dev files.
+_LEAST_HOLDER_SCORE = 0.8
 
 
 class Emitted(NamedTuple):

@@ -23,13 +23,13 @@ _BORDERS = regex.compile(
 )
 _LINE = regex.compile(r"[^\n\r\u2028]++")
 _MARKER = regex.compile(r"\s*+(?P<marker>[-–*+>•‣⁃◦▪●·]|#{1,6}|(?P<number>\(?(?:\d{1,2}|[a-z])[.)]))[ \t]")
-_FIELD = regex.compile(r"\s*+[*_]*+\p{Lu}[\w ./#-]{0,30}:(?:\s|$|\*)")
+_FIELD = regex.compile(r"\s*+[*_]*+\p{Lu}[\w ./#-]{0,30}(?P<colon>:)(?:\s|$|\*)")
 _LETTERS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|\p{L}++")
 _STOP = regex.compile(r"[.!?]\W?(?:\s|$)|[。！？]")
 # Names hold these, so they are no sign of prose.
 _CONNECTIVES = frozenset(["of", "and", "the", "for", "de", "del", "la", "du", "van", "von", "der", "und", "y", "et"])
 # These keep the encoder's input whole. The others also cut it.
-_INLINE_KINDS = ("symbol", "long_word")
+_INLINE_KINDS = ("colon", "symbol", "long_word")
 
 _NEARBY_LINES = 3
 _LEAST_PROSE_SHARE = 0.25
@@ -41,7 +41,8 @@ class Border(NamedTuple):
     """Characters that no entity holds or spans. It may be empty.
 
     Attributes:
-        kind: "paragraph", "line", "cell", "marker" (of a list's item or a heading), "symbol" or "long_word".
+        kind: "paragraph", "line", "cell", "marker" (of a list's item or a heading), "colon" (after the name of a
+            form's field), "symbol" or "long_word".
     """
 
     start: int
@@ -122,6 +123,8 @@ def _line_borders(lines: list[_Line]) -> Iterator[Border]:
             if not is_among_items and _is_wrapped(previous.text, line.text, nearby):
                 continue
             yield Border(previous.start + len(previous.text), line.start, "line")
+        if is_among_items and (field := _FIELD.match(line.text)):
+            yield Border(line.start + field.start("colon"), line.start + field.end("colon"), "colon")
         marker = _MARKER.match(line.text)
         if marker and (is_among_items or not marker["number"]):  # alone, "1." may start a name or a date
             yield Border(line.start + marker.start("marker"), line.start + marker.end("marker"), "marker")

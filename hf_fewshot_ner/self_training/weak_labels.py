@@ -35,22 +35,17 @@ class Guess:
     marginal: np.ndarray
     soft_labels: torch.Tensor | None = None
 
-    def labelled(self, rule: str, threshold: float, span_threshold: float | None = None) -> Example:
-        """An entity is kept or doubted as a whole, so the result always holds valid spans.
-
-        Args:
-            span_threshold: For entities, if it differs from that for other words.
-        """
+    def labelled(self, rule: str, threshold: float) -> Example:
+        """An entity is kept or doubted as a whole, so the result always holds valid spans."""
         words = self.sentence.words
-        least = threshold if span_threshold is None else span_threshold
         if rule == "outside":
-            kept = [span for span in self.spans if self.marginal[span.start : span.end].min() >= least]
+            kept = [span for span in self.spans if self.marginal[span.start : span.end].min() >= threshold]
             is_doubtful = np.zeros(len(words), dtype=bool)
         else:
-            kept = [span for span in self.spans if span.score >= least]
+            kept = [span for span in self.spans if span.score >= threshold]
             is_doubtful = self.marginal < threshold
             for span in self.spans:
-                is_doubtful[span.start : span.end] = span.score < least
+                is_doubtful[span.start : span.end] = span.score < threshold
         edges = np.flatnonzero(np.diff(is_doubtful, prepend=False, append=False)).reshape(-1, 2)
         return replace(
             self.sentence,

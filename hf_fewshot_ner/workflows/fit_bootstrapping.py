@@ -16,12 +16,11 @@ from .fit_workbench import Skipped, Workbench, count_words, first_words
 logger = logging.getLogger(__name__)
 
 # These were measured on dev files.
-RETYPED = Expectation(0.03, 0.025, (0.5, -0.4, 0.94))
+RETYPED = Expectation(0.015, 0.02, (0.5, -0.4, 0.94))
 SELF_TRAINED = Expectation(0.0, 0.015, RETYPED.calibration)
 RULE_TAUGHT = Expectation(0.03, 0.025, RETYPED.calibration)
-# Doubt about `O` is what costs recall. An entity's own probability is split among the types, so less is asked of it.
-_WORD_THRESHOLD = 0.85
-_SPAN_THRESHOLD = 0.3
+# With a higher one, the many doubtful words drift into entities.
+_THRESHOLD = 0.6
 _GOLD_SHARE = 0.15
 _STUDENT_STEPS = 20
 
@@ -61,7 +60,7 @@ def bootstrap(bench: Workbench, teacher: Candidate) -> Candidate:
 
     def taught_by(tagger: NerPipeline, gold: list[Example]) -> Round[NerPipeline]:
         learner = _ContextLearner(bench, gold, pool, retyper)
-        return self_train(learner, tagger, thresholds=[_WORD_THRESHOLD], max_rounds=1).best
+        return self_train(learner, tagger, thresholds=[_THRESHOLD], max_rounds=1).best
 
     started = time.monotonic()
     student = taught_by(teacher.tagger, bench.task.training_sentences())
@@ -106,7 +105,7 @@ def _require_pool(bench: Workbench) -> None:
 
 
 def _weak_labels(tagger: NerPipeline, sentences: list[Example], threshold: float) -> list[Example]:
-    return [guess.labelled("unlabelled", threshold, _SPAN_THRESHOLD) for guess in guess_labels(tagger, sentences)]
+    return [guess.labelled("unlabelled", threshold) for guess in guess_labels(tagger, sentences)]
 
 
 def _retyper(bench: Workbench, tagger: NerPipeline) -> Retyper | None:
@@ -124,7 +123,7 @@ def _read_pool(bench: Workbench, tagger: NerPipeline, retyper: Retyper | None) -
     read: list[Example] = []
     while len(read) < len(wanted) and (not read or time.monotonic() < stop):
         part = wanted[len(read) :][: max(_SENTENCES_PER_READ, len(read) // 4)]
-        weak = _weak_labels(tagger, part, _WORD_THRESHOLD)
+        weak = _weak_labels(tagger, part, _THRESHOLD)
         if retyper and entity_types(weak):
             retyper.describe(tagger, weak)
         read += part

@@ -15,7 +15,7 @@ from hf_fewshot_ner.models.text_sentences import labelled_sentences
 def longest_spans(text, crossed=None):
     """Decode emissions that would make one entity of every run of words that are not in lower case."""
     document = Document.read(text, crossed or {})
-    is_lower = [text[start:end].islower() or text[start:end] in ".,:" for start, end in document.words]
+    is_lower = [text[start:end].islower() or text[start:end] in ".," for start, end in document.words]
     emissions = np.array([[[9.0, 0, 0] if lower else [0.0, 4, 5]] for lower in is_lower])
     between = np.zeros((3, 3))
     between[0, 2] = -1e30
