@@ -59,7 +59,6 @@ def test_a_starter_beats_an_untrained_head_even_with_no_labels(name, write):
     labels, gold = news[:3], news[3:]
     taggers = starter.adapt(labels), starter.adapt(types=[each.type for each in news[0].entities]), bare.adapt(labels)
     trained, from_names, untrained = (evaluate_tagger(tagger, gold)["f1"] for tagger in taggers)
-    print(trained, from_names, untrained)
     assert min(trained, from_names) > max(untrained + 0.1, 0.8)
 
 

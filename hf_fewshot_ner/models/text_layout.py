@@ -34,6 +34,7 @@ _INLINE_KINDS = ("colon", "symbol", "long_word")
 _NEARBY_LINES = 3
 _LEAST_PROSE_SHARE = 0.25
 _PROSE_WIDTH = 40
+_SENTENCE_WORDS = 10
 _FULL_LINE_SHARE = 0.75
 
 
@@ -124,7 +125,9 @@ def _line_borders(lines: list[_Line]) -> Iterator[Border]:
                 continue
             yield Border(previous.start + len(previous.text), line.start, "line")
         if is_among_items and (field := _FIELD.match(line.text)):
-            yield Border(line.start + field.start("colon"), line.start + field.end("colon"), "colon")
+            # A short value needs its field's name as context. A sentence reads better alone, as a cell does.
+            kind = "cell" if len(line.text[field.end() :].split()) >= _SENTENCE_WORDS else "colon"
+            yield Border(line.start + field.start("colon"), line.start + field.end("colon"), kind)
         marker = _MARKER.match(line.text)
         if marker and (is_among_items or not marker["number"]):  # alone, "1." may start a name or a date
             yield Border(line.start + marker.start("marker"), line.start + marker.end("marker"), "marker")

@@ -63,6 +63,12 @@ def test_training_reads_a_list_as_tagging_does():
     assert {sentence.encoder_words for sentence in sentences} <= set(Document.read(text, {}).sentences)
 
 
+def test_a_fields_name_is_the_context_of_a_short_value_alone():
+    sentence = "It was paid in full by the end of the month"
+    read = ["".join(words).strip() for words in Document.read(f"Date: 12 May\nNotes: {sentence}", {}).sentences]
+    assert read == ["Date : 12 May", "Notes", ":", sentence]
+
+
 def test_a_saved_tagger_keeps_its_borders_and_an_older_one_has_none(tagger, tagger_dir):
     text = "They moved from New\tYork to Oslo last spring."
     assert "New\tYork" not in dict(spans(NerPipeline.from_pretrained(tagger_dir)(text)))
