@@ -80,8 +80,8 @@ def write(examples: Sequence[Example]) -> bytes:
 
 def _doc(example: Example, vocab: "Vocab") -> "Doc":
     """Whatever lies between two words is a token of its own, but for one plain space."""
-    spans = (*example.words, *example.all_entities, *example.unlabelled)
-    edges = sorted({0, len(example.text), *(span[0] for span in spans), *(span[1] for span in spans)})
+    spans = [*example.words, *((entity.start, entity.end) for entity in example.all_entities), *example.unlabelled]
+    edges: list[int] = sorted({0, len(example.text), *itertools.chain.from_iterable(spans)})
     words: list[str] = []
     spaces: list[bool] = []
     for start, end in itertools.pairwise(edges):
