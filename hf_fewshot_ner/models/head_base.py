@@ -26,7 +26,7 @@ class Support:
         batch: The labelled sentences, or None if there are none.
         mentions: How many each type has among them.
         phrases: For each type, [phrases, layers, hidden]: the features of what `Head.type_phrases` asked for.
-        terms: The same for `Head.term_phrases`.
+        terms: The same for `Head.term_phrases`, for the types that have no other phrase.
     """
 
     batch: EncodedBatch | None

@@ -112,12 +112,12 @@ class NamedHead(PerTypeHead):
         return self.context_from_both(states, support.batch, self._prior_directions(support))
 
     def _prior_directions(self, support: Support) -> Tensor:
-        """Return [types, hidden]. Terms stand in only for a missing name, since beside one they cost precision."""
+        """Return [types, hidden]. Terms are read as mentions."""
         directions = self.outside_direction.new_zeros(len(support.phrases), len(self.outside_direction))
         if any(map(len, support.phrases)):
             directions = self.type_directions(support.phrases)
         for index, terms in enumerate(support.terms):
-            if len(terms) and not len(support.phrases[index]):
+            if len(terms):
                 directions[index] = normalize(self.directions_of(terms).mean(0), dim=0)
         return directions
 

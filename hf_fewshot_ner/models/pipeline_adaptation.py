@@ -91,7 +91,9 @@ def _encode(model: Model, encoder: WordEncoder, task: Task, sentences: list[Exam
         return list(features.split([len(own) for own in phrases]))
 
     names = by_type([head.type_phrases(name, own.description, model.config) for name, own in task.definitions.items()])
-    terms = by_type([head.term_phrases(own.terms) for own in task.definitions.values()])
+    # Terms stand in only for a missing name, since beside one they cost precision.
+    pairs = zip(task.definitions.values(), names, strict=True)
+    terms = by_type([[] if len(name) else head.term_phrases(own.terms) for own, name in pairs])
     batch = None
     if sentences := sentences or task.training_sentences():
         batch = make_batch([sentences], [task.types], encoder([sentence.encoder_words for sentence in sentences]))

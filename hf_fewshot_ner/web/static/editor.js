@@ -31,10 +31,6 @@ export class Editor {
     this.#drawSelection();
   }
 
-  get isChanged() {
-    return this.#history.length > 0;
-  }
-
   /** `step` is to the right on the screen, so it is reversed in right-to-left text. */
   move(step, extend) {
     if (!this.passage?.words.length) return;
@@ -58,10 +54,10 @@ export class Editor {
   }
 
   /** Mark the selection. One word inside an entity stands for that entity, unless entities may be nested. */
-  mark(type, isWholeEntity = !this.isNested) {
+  mark(type) {
     const selection = this.#selection();
     if (!selection) return;
-    const holder = isWholeEntity && this.#anchor === this.#cursor ? this.#entityAt(selection) : null;
+    const holder = !this.isNested && this.#anchor === this.#cursor ? this.#entityAt(selection) : null;
     const marked = { ...(holder ?? selection), type };
     this.#change([...this.entities.filter((other) => this.#canStay(other, marked)), marked]);
   }
@@ -75,7 +71,7 @@ export class Editor {
 
   /** Returns whether there was a change to undo. */
   undo() {
-    if (!this.isChanged) return false;
+    if (!this.#history.length) return false;
     this.entities = this.#history.pop();
     this.draw();
     return true;
