@@ -2,11 +2,13 @@
 
 from transformers import PreTrainedConfig
 
+from .encoder_spelling import CHAR_GRU_MODEL_TYPE
+
 
 class CharGruConfig(PreTrainedConfig):
     """A character CNN and word vectors under a bidirectional GRU. `num_char_filters=0` removes the CNN."""
 
-    model_type = "fewshot_ner_char_gru"
+    model_type = CHAR_GRU_MODEL_TYPE
 
     vocab_size: int = 2
     word_embedding_size: int = 300

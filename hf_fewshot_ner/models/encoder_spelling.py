@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+CHAR_GRU_MODEL_TYPE = "fewshot_ner_char_gru"
 # Characters are UTF-8 bytes, so no script is unknown.
 CHAR_PADDING, WORD_START, WORD_END = 256, 257, 258
 NUM_CHARS = 259

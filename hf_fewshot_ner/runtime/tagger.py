@@ -9,6 +9,7 @@ import numpy as np
 
 from ..models.checkpoint_files import CONFIG_NAME, FORMAT_VERSION, CheckpointError, saved_config
 from ..models.crf_decoding import TransitionArrays
+from ..models.encoder_spelling import CHAR_GRU_MODEL_TYPE
 from ..models.encoder_subwords import SubwordBatcher, Window, batches_by_length
 from ..models.forwarded import Forwarded
 from ..models.pipeline_decoding import Decoder, by_document
@@ -56,7 +57,7 @@ class Tagger:
             raise CheckpointError(f"{name_or_path}: {fault}")
         encoder_config = config["encoder_config"]
         self._batcher = SubwordBatcher(
-            (SpellingTokenizer if encoder_config["model_type"] == "char_gru" else SavedTokenizer)(folder),
+            (SpellingTokenizer if encoder_config["model_type"] == CHAR_GRU_MODEL_TYPE else SavedTokenizer)(folder),
             encoder_config.get("max_position_embeddings", encoder_config.get("n_positions")),
             glues_compounds=config["glues_compounds"],
             marks_capitals=config["marks_capitals"],

@@ -128,7 +128,8 @@ def _card_facts(corpora: list[MixedCorpus], config: FewShotNerConfig, settings: 
     types = sum(len(corpus.types) for corpus in corpora)
     summary = f"Tasks were drawn from {len(corpora)} corpora, with {sentences:,} sentences and {types} types."
     shown = ("encoder_layers", "adapter_rank", "adapter_layers", "train_inner_steps", "miss_margin")
-    values: dict[str, object] = {name: getattr(config, name) for name in shown}
+    values: dict[str, object] = {"model_name_or_path": settings.model.model_name_or_path}
+    values |= {name: getattr(config, name) for name in shown}
     values |= {name: getattr(settings.mixture, name) for name in ("hypernym_model", "max_ways", "half_words")}
     for name in ("max_steps", "tasks_per_step", "learning_rate", "encoder_learning_rate", "seed"):
         values[name] = getattr(settings.run, name)

@@ -1,0 +1,8 @@
+# The second run, on new tasks at lower rates. Its weights are the ones that ship.
+output_dir: outputs/starter-continued
+model_name_or_path: outputs/starter
+hypernym_model: FacebookAI/roberta-base
+data_seed: 1
+learning_rate: 4e-4
+encoder_learning_rate: 2e-4
+max_steps: 2600
