@@ -6,6 +6,7 @@ Flags that this script does not know go to every run of the recipe.
 import argparse
 import json
 import logging
+import math
 import shlex
 import statistics
 from dataclasses import dataclass
@@ -29,16 +30,24 @@ from hf_fewshot_ner.training.processes import on_main_process
 
 logger = logging.getLogger("hf_fewshot_ner.benchmark")
 
+_TIMED_STEPS = 20
+
 
 @dataclass
 class Plan:
-    """All that decides a result. A saved one is kept only while this is unchanged."""
+    """All that decides a result. A saved one is kept only while this is unchanged.
+
+    Attributes:
+        tuning_steps: The length of the runs that choose among `training`. Default: that of the final run.
+        minutes: The processor time of each run, in place of `max_steps`.
+    """
 
     scenario: Cell
     flags: list[str]
     training: list[str]
     testing: list[str]
     tuning_steps: int | None
+    minutes: float | None = None
 
 
 class Runner:
@@ -56,6 +65,16 @@ class Runner:
         settings.run.save_thin = settings.method_class.makes_checkpoint and is_frozen
         return meta_train(settings, scores_test=scores_test)
 
+    def steps_in_time(self, training: list[str]) -> list[str]:
+        """Return the flags that make a run last the plan's minutes, with two validations. A short run times a step."""
+        if self.cell.minutes is None:
+            return []
+        short = [*training, f"--max_steps={_TIMED_STEPS}", "--num_validation_episodes=0"]
+        self.run([*short, "--seed=1"], [])  # fills the feature cache, so that a frozen encoder's work is not counted
+        seconds_per_step = self.run(short, []).progress["seconds"] / _TIMED_STEPS
+        half = math.ceil(60 * self.cell.minutes / seconds_per_step / 2)
+        return [f"--max_steps={2 * half}", f"--eval_steps={half}"]
+
     def dev_score(self, training: list[str], testing: list[str]) -> float:
         result = self.run(training, testing)
         if not testing and result.progress["best_score"] is not None:
@@ -71,8 +90,10 @@ class Runner:
 
     def measure(self) -> Cell:
         short = ["--max_steps", str(self.cell.tuning_steps)] if self.cell.tuning_steps else []
-        trained = {flags: self.dev_score([*shlex.split(flags), *short], []) for flags in self.cell.training}
-        training = shlex.split(max(trained, key=trained.__getitem__, default=""))
+        candidates = {flags: shlex.split(flags) for flags in self.cell.training or [""]}
+        candidates = {name: flags + self.steps_in_time(flags) for name, flags in candidates.items()}
+        trained = {name: self.dev_score(candidates[name] + short, []) for name in self.cell.training}
+        training = candidates[max(trained, key=trained.__getitem__, default="")]
         if self.cell.testing:
             self.run(training, [])  # so that the checkpoint is chosen at the method's defaults
         tested = {flags: self.dev_score(training, shlex.split(flags)) for flags in self.cell.testing}
@@ -107,11 +128,10 @@ def run_grid(grid: Cell, args: argparse.Namespace, extra_flags: list[str]) -> No
             config = CONFIGS / "scenarios" / f"{scenario}.yaml" if "." not in scenario else args.grid.parent / scenario
             flags = shlex.split(f"{table['flags']} {grid['encoders'][row['encoder']]} {row.get('flags', '')}")
             candidates = row.get("training", []), row.get("testing", [])
-            cell = Plan(
-                yaml.safe_load(config.read_text("utf-8")), flags + extra_flags, *candidates, table.get("tuning_steps")
-            )
+            budget = table.get("tuning_steps"), table.get("minutes")
+            cell = Plan(yaml.safe_load(config.read_text("utf-8")), flags + extra_flags, *candidates, *budget)
             path = args.output / name / config.stem / f"{method}.json"
-            if not (path.is_file() and json.loads(path.read_text("utf-8"))["cell"] == vars(cell)):
+            if not (path.is_file() and Plan(**json.loads(path.read_text("utf-8"))["cell"]) == cell):
                 logger.info("Measuring %s on %s.", method, scenario)
                 result = Runner(config, cell, args.data_dir, args.work_dir).measure()
                 on_main_process(lambda path=path, result=result: write_result(path, result))  # type: ignore[misc]

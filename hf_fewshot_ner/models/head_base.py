@@ -43,6 +43,12 @@ class Phrase:
     own: slice
 
 
+def averaged_phrases(phrases: Sequence[Phrase], features: Mapping[Words, Tensor]) -> Tensor:
+    """Return [phrases, layers, hidden], even for no phrases. `features` has their words, and is not empty."""
+    no_rows = next(iter(features.values())).detach()[:0]
+    return torch.cat([no_rows, *(features[each.words][each.own].mean(0, keepdim=True) for each in phrases)])
+
+
 class Head(nn.Module, Generic[States]):
     """Maps word features and a context per task to emissions. The context is an argument, never state.
 

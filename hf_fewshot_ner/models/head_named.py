@@ -83,12 +83,13 @@ class NamedHead(PerTypeHead):
         return normalize(torch.stack(sums), dim=-1)
 
     def context_from_names(self, names: Tensor) -> Tensor:
-        """[types, hidden] -> [1, context rows, hidden]"""
-        return torch.cat([self.kind_directions, normalize(self.outside_direction, dim=0)[None], names])[None]
+        """[tasks, types, hidden] -> [tasks, context rows, hidden]"""
+        learned = torch.cat([self.kind_directions, normalize(self.outside_direction, dim=0)[None]])
+        return torch.cat([learned.expand(len(names), -1, -1), names], dim=1)
 
     def context_from_both(self, states: PerTypeStates, support: EncodedBatch, names: Tensor) -> Tensor:
-        """Return each task's starting context, given the `names` [types, hidden] that all the tasks share."""
-        kinds, priors = self.context_from_names(names).split([NUM_VOTES, len(names) + 1], dim=1)
+        """Return each task's starting context, given `names` [tasks, types, hidden], or one row that all share."""
+        kinds, priors = self.context_from_names(names).split([NUM_VOTES, support.num_types + 1], dim=1)
         means = self.class_means(states, support)  # [tasks, classes, hidden]
         evidence = nn.functional.pad(support.mention_counts(), (1, 0), value=1).sqrt()  # [tasks, classes]
 
@@ -99,7 +100,7 @@ class NamedHead(PerTypeHead):
         return torch.cat([kinds.expand(len(means), -1, -1), classes], dim=1)
 
     def initial_context(self, states: PerTypeStates, support: EncodedBatch) -> Tensor:
-        no_names = self.outside_direction.new_zeros(support.num_types, len(self.outside_direction))
+        no_names = self.outside_direction.new_zeros(1, support.num_types, len(self.outside_direction))
         return self.context_from_both(states, support, no_names)
 
     def fit_context(self, support: Support, config: FewShotNerConfig, steps: int | None) -> Tensor:
@@ -112,14 +113,14 @@ class NamedHead(PerTypeHead):
         return self.context_from_both(states, support.batch, self._prior_directions(support))
 
     def _prior_directions(self, support: Support) -> Tensor:
-        """Return [types, hidden]. Terms are read as mentions."""
+        """Return [1, types, hidden]. Terms are read as mentions."""
         directions = self.outside_direction.new_zeros(len(support.phrases), len(self.outside_direction))
         if any(map(len, support.phrases)):
             directions = self.type_directions(support.phrases)
         for index, terms in enumerate(support.terms):
             if len(terms):
                 directions[index] = normalize(self.directions_of(terms).mean(0), dim=0)
-        return directions
+        return directions[None]
 
 
 def _phrase(words: Sequence[str]) -> Phrase:

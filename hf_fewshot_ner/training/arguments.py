@@ -38,7 +38,7 @@ class ModelArguments:
     first_order: bool | None = option(None, "Leave out the second-order terms of the meta-gradient.")
     miss_margin: float | None = option(None, "How far an entity must outscore O in the query loss. It raises recall.")
     context_prior_variance: float | None = option(None, "How far `adapt` lets a per_type context move.")
-    type_name_weight: float | None = option(None, "How much a type's name counts in `adapt`. Episodes never use names.")
+    type_name_weight: float | None = option(None, "How much a type's name counts when per_type runs `adapt`.")
 
     word_vectors_file: str | None = option(None, "Vectors in GloVe's text format, relative to data_dir.")
     freeze_word_vectors: bool = option(False, "The paper fine-tunes them.")
@@ -72,6 +72,7 @@ class MethodArguments:
     method: str = option(
         "fewner", "fewner, finetune, protonet, snail, maml, lm_crf, nnshot, structshot, or a .py file with your own."
     )
+    use_type_names: bool | None = option(None, "fewner with a starter: validate and test with the types' names.")
     adapt_steps: int | None = option(None, "finetune, lm_crf and maml: steps on a test episode's support set.")
     adapt_learning_rate: float | None = option(None, "The rate of those steps, and of maml's in training.")
     transition_temperature: float | None = option(None, "structshot's τ. Lower gives the transitions less say.")

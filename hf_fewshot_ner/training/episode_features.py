@@ -14,6 +14,7 @@ from transformers import PreTrainedTokenizerBase
 from ..data.episodes.sampler import Episode
 from ..models.encoder_loading import weight_digest
 from ..models.encoder_words import WordEncoder
+from ..models.head_base import averaged_phrases
 from ..models.head_batches import EncodedBatch, make_batch
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from ..models.text_example import Example
@@ -130,6 +131,15 @@ class Tasks:
         count = sum(map(len, self.sentences))
         own = make_batch(self.sentences, self.types, features[:count])
         return own, make_batch(other.sentences, other.types, features[count:])
+
+    def encode_type_names(self) -> list[Tensor]:
+        """Return [phrases, layers, hidden] for each type of each task, as the model's head reads names."""
+        model = self.encoder.word_encoder.model
+        phrases = [model.head.type_phrases(name, "", model.config) for types in self.types for name in types]
+        # The first sentence gives the features' shape even if no type has a name.
+        words = [self.words[0], *(phrase.words for own in phrases for phrase in own)]
+        features = {key: each.float() for key, each in zip(words, self.encoder.features(words), strict=True)}
+        return [averaged_phrases(own, features) for own in phrases]
 
     def one_by_one(self) -> list["Tasks"]:
         return [Tasks([task], [types], self.encoder) for task, types in zip(self.sentences, self.types, strict=True)]

@@ -21,7 +21,6 @@ from ..models.checkpoint_facts import CardFacts, EpisodeScores
 from ..models.configuration_fewshot_ner import FewShotNerConfig
 from ..models.head_batches import EncodedBatch
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
-from .arguments import RunArguments
 from .building import build_model
 from .episode_features import EpisodeEncoder
 from .episode_objective import EpisodeObjective
@@ -83,6 +82,8 @@ def meta_train(settings: MetaTrainingSettings, *, scores_test: bool = True) -> M
     sentences = builder.splits["train"].sentences
     checkpoint, is_new = build_model(settings.model, sentences, slots=slots, data_dir=data.data_dir)
     model, tokenizer = checkpoint
+    if settings.method.use_type_names and not model.head.reads_names:
+        raise InputError("use_type_names needs a head that reads names. Give a starter as model_name_or_path.")
     run.check_thin(checkpoint)
     method = method_class(model, settings.method, slots).to(run.accelerator.device)
 
@@ -120,7 +121,7 @@ def meta_train(settings: MetaTrainingSettings, *, scores_test: bool = True) -> M
     unadapted_scores = {}
     if uses_sample(data) and method_class is Fewner:
         unadapted_scores = _reported_scores(_tag(UnadaptedFewner(model), test_encoder, builder, "test"))
-    model.config.card = dict(_card_facts(builder, model.config, arguments, progress["best_step"], scores))
+    model.config.card = dict(_card_facts(builder, model.config, settings, progress["best_step"], scores))
     _report(run, scores)
     run.finish(checkpoint if method.makes_checkpoint else None)
     return MetaTrainingResult(
@@ -182,11 +183,11 @@ def _reported_scores(tagged: dict[str, list[Comparison]]) -> dict[str, EpisodeSc
 def _card_facts(
     builder: EpisodeBuilder,
     config: FewShotNerConfig,
-    run: RunArguments,
+    given: MetaTrainingSettings,
     best_step: int,
     scores: dict[str, EpisodeScores],
 ) -> CardFacts:
-    data, sampler = builder.settings, builder.train_sampler
+    data, sampler, run = builder.settings, builder.train_sampler, given.run
     types = {"training": sampler.types}
     if tested := list(builder.samplers("test").values()):
         types["test"] = tested[0].types
@@ -203,6 +204,7 @@ def _card_facts(
         "protocol": (
             f"{data.num_test_episodes} test episodes for each row, "
             f"drawn by the {data.sampler} sampler with seed {data.data_seed}. Other entities: {data.other_entities}."
+            + (" The types' names were given." if given.method.use_type_names else "")
         ),
         "scores": scores,
         "settings": settings,

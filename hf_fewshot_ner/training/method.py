@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from ..models.crf import viterbi
 from ..models.head_base import Head
 from ..models.head_batches import EncodedBatch
+from ..models.head_named import NamedHead
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
 from .arguments import MethodArguments, RunArguments
 from .episode_features import Tasks
@@ -78,6 +79,8 @@ class Method(nn.Module, Generic[Adapted]):
 class Fewner(Method[Tensor]):
     """Algorithm 1 of the FEWNER paper, with any of the model's heads."""
 
+    defaults: ClassVar[Mapping[str, object]] = {"use_type_names": False}
+    test_time_settings = ("eval_inner_steps", "use_type_names")
     makes_checkpoint = True
 
     def loss(self, support: Tasks, query: Tasks) -> Tensor:
@@ -87,7 +90,14 @@ class Fewner(Method[Tensor]):
             return self.model.meta_loss(*batches)
 
     def adapt(self, support: Tasks) -> Tensor:
-        return self.model.adapt_context(support.encode(), steps=self.model.config.eval_inner_steps)
+        head, batch, steps = self.model.head, support.encode(), self.model.config.eval_inner_steps
+        if not self.arguments.use_type_names:
+            return self.model.adapt_context(batch, steps=steps)
+        assert isinstance(head, NamedHead)
+        names = head.type_directions(support.encode_type_names()).unflatten(0, (len(support.types), -1))
+        states = head.prepare(batch.features, batch.is_first)
+        start = head.context_from_both(states, batch, names)
+        return head.descend(states, batch, start, steps=steps, is_second_order=False)
 
     def tag(self, adapted: Tensor, query: Tasks) -> Tensor:
         head = self.model.head

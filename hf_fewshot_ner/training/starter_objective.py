@@ -1,7 +1,6 @@
 """Training a starter: tasks from a mix of corpora, each solved from labels and again from names alone."""
 
 import random
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
@@ -11,12 +10,11 @@ from transformers import PreTrainedTokenizerBase
 
 from ..data.episodes.mixture_tasks import MixedTask, MixtureSampler
 from ..models.encoder_words import WordEncoder
-from ..models.head_base import Phrase
+from ..models.head_base import averaged_phrases
 from ..models.head_batches import EncodedBatch, make_batch
 from ..models.head_named import NamedHead
 from ..models.head_per_type import PerTypeStates
 from ..models.modeling_fewshot_ner import FewShotNerForTokenClassification
-from ..models.text_words import Words
 from .hypernyms import HypernymTeacher, Mention
 from .loop import Objective
 from .processes import own_tasks
@@ -104,12 +102,12 @@ class StarterObjective(Objective):
     def _tagging_loss(self, states: PerTypeStates, batch: EncodedBatch, names: Tensor, rng: random.Random) -> Tensor:
         """Tag each half after adapting to the other, and again from the names alone."""
         head, config = self.head, self.config
-        start = head.context_from_both(states, batch, _as_given(names, rng))
+        start = head.context_from_both(states, batch, _as_given(names, rng)[None])
         adapted = head.descend(
             states, batch, start, steps=config.train_inner_steps, is_second_order=not config.first_order
         )
         from_other_half = adapted.flip(0)
-        from_names = head.context_from_names(names).expand_as(adapted)
+        from_names = head.context_from_names(names[None]).expand_as(adapted)
 
         summed = batch.with_equal_weights()
         transitions = head.transitions(batch.num_types)
@@ -141,13 +139,7 @@ class StarterObjective(Objective):
         every_words = sentences + [phrase.words for own in phrases for phrase in own]
         features = dict(zip(every_words, self._encode(every_words), strict=True))
         batch = make_batch(task.halves, [task.types] * 2, [features[words] for words in sentences])
-        return batch, [_averaged(own, features) for own in phrases]
-
-
-def _averaged(phrases: list[Phrase], features: Mapping[Words, Tensor]) -> Tensor:
-    """Return [phrases, layers, hidden], even for no phrases."""
-    no_rows = next(iter(features.values())).detach()[:0]
-    return torch.cat([no_rows, *(features[each.words][each.own].mean(0, keepdim=True) for each in phrases)])
+        return batch, [averaged_phrases(own, features) for own in phrases]
 
 
 def _mentions_with_letters(task: MixedTask) -> list[tuple[Mention, tuple[int, slice]]]:

@@ -37,6 +37,23 @@ def test_a_grid_chooses_on_dev_pairs_its_episodes_and_skips_finished_cells(
         comparison.main()
 
 
+def test_each_candidate_gets_the_steps_that_fit_its_time_and_fewner_is_tuned_at_test_time(toy_dir, write, tmp_path):
+    flags = [flag for flag in toy_flags(toy_dir, None) if not flag.startswith("--data_dir")]
+    plan = comparison.Plan({}, flags, ["--tasks_per_step 1"], ["--eval_inner_steps 0", "--eval_inner_steps 8"], None, 1)
+    runner = comparison.Runner(write("toy.yaml", "sampler: greedy"), plan, toy_dir, tmp_path / "work")
+    run = runner.run
+
+    def at_two_seconds_a_step(*flags, **options):
+        result = run(*flags, **options)
+        result.progress["seconds"] = 2.0 * result.progress["step"]
+        return result
+
+    runner.run = at_two_seconds_a_step
+    cell = runner.measure()
+    assert [each["step"] for each in cell["history"]] == [15, 30]
+    assert cell["dev_scores"]["--eval_inner_steps 0"] != cell["dev_scores"]["--eval_inner_steps 8"]
+
+
 def test_pairing_cancels_what_the_episodes_share():
     better, worse = ([[correct + gain, 10, 10] for correct in range(9)] for gain in (1, 0))
     assert paired_difference(better, worse[:5]) == pytest.approx((0.1, 0))

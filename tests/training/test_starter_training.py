@@ -4,11 +4,11 @@ import random
 import pytest
 import torch
 from helpers import ROOT, two_processes
-from mixture_corpus import starter_flags, train_starter
+from mixture_corpus import sentences, starter_flags, train_starter
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel
 
-from hf_fewshot_ner import Example, InputError, NerPipeline, evaluate_tagger, read_examples
+from hf_fewshot_ner import Example, InputError, NerPipeline, evaluate_tagger, meta_train, read_examples
 from hf_fewshot_ner.cli.meta_train import parse_run
 from hf_fewshot_ner.data.episodes.mixture import _read_settings, read_mixture
 from hf_fewshot_ner.data.episodes.mixture_tasks import MixtureSampler
@@ -31,6 +31,20 @@ def test_training_teaches_names_that_an_untrained_head_does_not_know(mixture_dir
     assert evaluate_tagger(trained, test)["f1"] > 0.9 > 0.5 > evaluate_tagger(untrained, test)["f1"]
     assert all(change.up.any() for _, change in trained.model.adapter.changes())
     assert "Ann's notes (CC0)" in (tiny_starter_dir / "README.md").read_text()
+
+
+def test_episodes_give_a_starter_their_types_names_only_if_asked(mixture_dir, tiny_starter_dir, write, tmp_path):
+    """Each type is now labelled by another's name, so that the names mislead."""
+    swapped = dict(zip(TYPES, TYPES[::-1], strict=True))
+    files = [write(f"{seed}.txt", sentences(60, TYPES, seed, swapped.get)) for seed in range(3)]
+    settings = dict(zip(("train_file", "validation_file", "test_file"), files, strict=True))
+    settings |= {"ways": 4, "shots": 1, "num_test_episodes": 30, "max_steps": 0, "eval_inner_steps": 0}
+    settings |= {"model_name_or_path": tiny_starter_dir, "output_dir": tmp_path / "run"}
+    without, with_names = (meta_train(use_type_names=uses, **settings)["4way_1shot"]["f1"] for uses in (False, True))
+    assert with_names < without - 0.05
+    assert "names were given" in (tmp_path / "run" / "README.md").read_text()
+    with pytest.raises(InputError, match="reads names"):
+        meta_train(use_type_names=True, **settings | {"model_name_or_path": "char_gru", "output_dir": tmp_path / "gru"})
 
 
 def test_a_resumed_run_and_two_processes_end_with_the_weights_of_one_unbroken(mixture_dir, tmp_path, monkeypatch):
@@ -63,18 +77,18 @@ def test_the_unmerged_and_packed_encoder_gives_the_merged_ones_features(kind, ba
     base.tokenizer.save_pretrained(tmp_path)
     model, tokenizer = with_new_head(str(tmp_path), [1, 2], {}, marks_capitals=kind == "bert")
     model.add_adapter_of_rank(2)
-    sentences = [example.encoder_words for example in examples] + [(" the",) * 70, (" a",) * 60]
-    before = torch.cat(WordEncoder(model, tokenizer)(sentences))
+    texts = [example.encoder_words for example in examples] + [(" the",) * 70, (" a",) * 60]
+    before = torch.cat(WordEncoder(model, tokenizer)(texts))
     unmerged = UnmergedEncoder(model, None)
     for weight in unmerged.adapter.parameters():
         weight.data = (0.3 * torch.randn_like(weight)).half().float()
     encode = unmerged.word_encoder(model, tokenizer)
-    features = torch.cat(encode(sentences))
+    features = torch.cat(encode(texts))
     unmerged.merge_into(model)
     assert isinstance(encode, PackingEncoder) == (kind != "distilbert") and not torch.allclose(
         features, before, atol=0.1
     )
-    torch.testing.assert_close(features, torch.cat(WordEncoder(model, tokenizer)(sentences)), rtol=1e-3, atol=1e-3)
+    torch.testing.assert_close(features, torch.cat(WordEncoder(model, tokenizer)(texts)), rtol=1e-3, atol=1e-3)
 
 
 def test_a_mixture_merges_skips_and_excludes(write, tmp_path):
