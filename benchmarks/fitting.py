@@ -58,7 +58,7 @@ def render(cells: Cell) -> str:
                     *(100 * each for each in (cell["fit"]["f1"], *cell["fit"]["f1_interval"]))
                 ),
                 f"{100 * gain:+.1f} ± {196 * error:.1f}",
-                ", ".join(stage["stage"] for stage in cell["stages"][1:4] if stage["kept"]) or "none",
+                ", ".join(stage["stage"] for stage in cell["stages"][1:3] if stage["kept"]) or "none",
                 f"{cell['minutes']:.1f}",
                 " → ".join(f"{cell[key]['error']:.3f}" for key in ("adapt", "fit")),
                 f"{cell['fit']['sure_and_right']} of {cell['fit']['sure_spans']}",

@@ -39,7 +39,7 @@ class DataArguments:
 
 @dataclass(kw_only=True)
 class RdanerArguments:
-    model_name_or_path: str = option("distilbert/distilbert-base-cased", "A Hub encoder, or a folder with one.")
+    model_name_or_path: str = option("distilbert/distilbert-base-cased", "A Hub encoder, a folder, or a starter.")
     model_revision: str | None = option(None, "Its branch, tag or commit on the Hub.")
     token: str | None = option(None, "For a private model on the Hub. Default: that of `hf auth login`.")
     cache_dir: str | None = option(None, "Where models from the Hub are kept.")

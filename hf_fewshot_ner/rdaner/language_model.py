@@ -9,8 +9,10 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 
 from ..data.token_blocks import write_tokens
+from ..models.checkpoint_assembly import checkpoint_location, load_checkpoint
 from ..models.checkpoint_errors import quiet
-from ..models.encoder_loading import HubOptions, load_tokenizer
+from ..models.checkpoint_saving import save
+from ..models.encoder_loading import HubOptions, load_encoder, load_tokenizer
 from ..training.mlm import MlmArguments, MlmObjective, MlmResult, load_language_model, train_language_model
 from ..training.processes import on_main_process
 from .cache import cached, checkpoint_digest
@@ -60,3 +62,22 @@ def domain_language_model(
     finally:
         if accelerator.is_main_process:
             path.unlink(missing_ok=True)
+
+
+def with_adapter(starter: str, language_model: Path, folder: Path, hub_options: HubOptions) -> None:
+    """Leave in the folder the starter, with the domain's language model under its adapter."""
+
+    def save_merged() -> None:
+        model, tokenizer = load_checkpoint(starter, **hub_options)
+        model = model.derive(encoder_is_trained=True)
+        assert model.adapter is not None
+        loaded = load_encoder(str(language_model), model.config.encoder_layers, {})
+        model.encoder = model.adapter.merged_into(loaded.encoder)
+        save(model, folder, tokenizer=tokenizer, overwrite=True)
+
+    def work() -> dict[str, object]:
+        on_main_process(save_merged)
+        return {}
+
+    inputs = {"starter": checkpoint_digest(checkpoint_location(starter)), "mlm": checkpoint_digest(str(language_model))}
+    cached(folder, inputs, work, is_intact=(folder / "model.safetensors").is_file)

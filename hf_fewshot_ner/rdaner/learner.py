@@ -12,7 +12,7 @@ from accelerate.utils import set_seed
 from ..evaluation.counts import bootstrap_interval, counts_table
 from ..evaluation.metric import report_scores
 from ..evaluation.scoring import compare
-from ..models.checkpoint_assembly import Checkpoint, with_new_head
+from ..models.checkpoint_assembly import Checkpoint, checkpoint_location, with_new_head
 from ..models.checkpoint_saving import save
 from ..models.pipeline_adaptation import record_task
 from ..models.pipeline_ner import NerPipeline
@@ -107,7 +107,7 @@ class RdanerLearner:
             return {}
 
         inputs = dataclasses.asdict(settings) | {
-            "model": checkpoint_digest(encoder),
+            "model": checkpoint_digest(checkpoint_location(encoder)),
             "labels": _examples_digest(sentences),
             "head_dropout": run.head_dropout,
             "mixed_precision": self.accelerator.mixed_precision,

@@ -21,7 +21,7 @@ from ..training.mlm import MlmArguments, MlmResult
 from ..training.processes import on_main_process
 from .arguments import DataArguments, RdanerArguments
 from .inputs import Inputs, domain_texts, read_inputs, uses_sample
-from .language_model import domain_language_model
+from .language_model import domain_language_model, with_adapter
 from .learner import STEPS_FOLDER, RdanerLearner
 from .report import RdanerResult, RoundResult, draw_sweep
 
@@ -110,9 +110,12 @@ def _language_model(
     folder = Path(run.mlm_dir or Path(run.output_dir, STEPS_FOLDER, "mlm"))
     if Path(name).resolve() == folder.resolve():
         raise InputError(f"{folder} is both the model to start from and MLM's output. Pass --skip_mlm, or --mlm_dir.")
-    return str(folder), domain_language_model(
-        accelerator, name, texts, mlm, folder, hub_options=options, seed=run.mlm_seed
-    )
+    result = domain_language_model(accelerator, name, texts, mlm, folder, hub_options=options, seed=run.mlm_seed)
+    if config is None or not config.adapter_rank or inputs is None:
+        return str(folder), result
+    merged = Path(run.output_dir, STEPS_FOLDER, "mlm_with_adapter")
+    with_adapter(run.model_name_or_path, folder, merged, run.hub_options())
+    return str(merged), result
 
 
 def _publish(

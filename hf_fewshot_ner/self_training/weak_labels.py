@@ -35,17 +35,18 @@ class Guess:
     marginal: np.ndarray
     soft_labels: torch.Tensor | None = None
 
-    def labelled(self, rule: str, threshold: float) -> Example:
+    def labelled(self, rule: str, threshold: float, span_threshold: float | None = None) -> Example:
         """An entity is kept or doubted as a whole, so the result always holds valid spans."""
         words = self.sentence.words
+        span_threshold = threshold if span_threshold is None else span_threshold
         if rule == "outside":
-            kept = [span for span in self.spans if self.marginal[span.start : span.end].min() >= threshold]
+            kept = [span for span in self.spans if self.marginal[span.start : span.end].min() >= span_threshold]
             is_doubtful = np.zeros(len(words), dtype=bool)
         else:
-            kept = [span for span in self.spans if span.score >= threshold]
+            kept = [span for span in self.spans if span.score >= span_threshold]
             is_doubtful = self.marginal < threshold
             for span in self.spans:
-                is_doubtful[span.start : span.end] = span.score < threshold
+                is_doubtful[span.start : span.end] = span.score < span_threshold
         edges = np.flatnonzero(np.diff(is_doubtful, prepend=False, append=False)).reshape(-1, 2)
         return replace(
             self.sentence,

@@ -176,7 +176,6 @@ def train_language_model(
     new_weights: set[str],
     *,
     save_steps: int = 100,
-    max_seconds: float = math.inf,
     output_dir: Path | None = None,
 ) -> MlmResult:
     """Train the objective's model in place, and return its held-out perplexity before and after."""
@@ -191,12 +190,8 @@ def train_language_model(
     logger.info(
         "MLM on %s tokens (%s words). Held-out perplexity: %.2f.", f"{corpus.tokens:,}", f"{corpus.words:,}", before
     )
-    schedule = Schedule(
-        max_steps=objective.steps_per_epoch * arguments.mlm_epochs,
-        eval_steps=save_steps,
-        seed=objective.seed,
-        max_seconds=max_seconds,
-    )
+    steps = objective.steps_per_epoch * arguments.mlm_epochs
+    schedule = Schedule(max_steps=steps, eval_steps=save_steps, seed=objective.seed)
     train(accelerator, objective, groups, dict, schedule, output_dir)
     with accelerator.autocast():
         after = objective.perplexity()

@@ -17,10 +17,12 @@ logger = logging.getLogger(__name__)
 
 # These were measured on dev files.
 RETYPED = Expectation(0.015, 0.02, (0.5, -0.4, 0.94))
-SELF_TRAINED = Expectation(0.0, 0.015, RETYPED.calibration)
+SELF_TRAINED = Expectation(0.005, 0.01, RETYPED.calibration)
 RULE_TAUGHT = Expectation(0.03, 0.025, RETYPED.calibration)
 # With a higher one, the many doubtful words drift into entities.
-_THRESHOLD = 0.6
+_THRESHOLD = 0.4
+# Before retyping, an entity's probability is split among the types, so less is asked of it than of `O`.
+_THRESHOLDS_BEFORE_RETYPING = (0.85, 0.3)
 _GOLD_SHARE = 0.15
 _STUDENT_STEPS = 20
 
@@ -38,9 +40,9 @@ class _ContextLearner:
     retyper: Retyper | None
 
     def label(self, teacher: NerPipeline, number: int, threshold: float) -> list[Example]:
-        weak = _weak_labels(teacher, self.pool, threshold)
         if not self.retyper:
-            return weak
+            return _weak_labels(teacher, self.pool, threshold, threshold)
+        weak = _weak_labels(teacher, self.pool, *_THRESHOLDS_BEFORE_RETYPING)
         pairs = zip(weak, self.retyper(teacher, self.gold, weak), strict=True)
         return [_retyped_but_for_matches(*pair, teacher.model.config.rules or {}) for pair in pairs]
 
@@ -104,12 +106,15 @@ def _require_pool(bench: Workbench) -> None:
         raise Skipped("no time")
 
 
-def _weak_labels(tagger: NerPipeline, sentences: list[Example], threshold: float) -> list[Example]:
-    return [guess.labelled("unlabelled", threshold) for guess in guess_labels(tagger, sentences)]
+def _weak_labels(tagger: NerPipeline, sentences: list[Example], for_words: float, for_spans: float) -> list[Example]:
+    return [guess.labelled("unlabelled", for_words, for_spans) for guess in guess_labels(tagger, sentences)]
 
 
 def _retyper(bench: Workbench, tagger: NerPipeline) -> Retyper | None:
-    if len(tagger.entity_types) < 2 or not (loaded := bench.language_model()):
+    # A starter has learned what the language model knows, and types its entities better alone.
+    if tagger.model.head.reads_names or len(tagger.entity_types) < 2:
+        return None
+    if not (loaded := bench.language_model()):
         return None
     return Retyper(loaded.model, tagger, tagger.entity_types)
 
@@ -123,7 +128,7 @@ def _read_pool(bench: Workbench, tagger: NerPipeline, retyper: Retyper | None) -
     read: list[Example] = []
     while len(read) < len(wanted) and (not read or time.monotonic() < stop):
         part = wanted[len(read) :][: max(_SENTENCES_PER_READ, len(read) // 4)]
-        weak = _weak_labels(tagger, part, _THRESHOLD)
+        weak = _weak_labels(tagger, part, *_THRESHOLDS_BEFORE_RETYPING)
         if retyper and entity_types(weak):
             retyper.describe(tagger, weak)
         read += part

@@ -1,31 +1,23 @@
-"""The stages of `fit` that train the adapter or, where there is none, the whole encoder."""
+"""The stages of `fit` that train the head and the adapter or, where there is none, the whole encoder."""
 
-import copy
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
-from accelerate import Accelerator
-
-from ..data.token_blocks import write_tokens
 from ..models.pipeline_ner import NerPipeline
 from ..models.text_example import Example, count_mentions, entity_types
-from ..training.mlm import MlmArguments, MlmObjective, train_language_model
 from ..training.supervised import FineTuning
 from .fit_adapting import ADAPTED
 from .fit_evidence import Candidate, Expectation
 from .fit_workbench import Skipped, Workbench, count_words, first_words
-from .tuning import training_dtype, tuned_copy
+from .tuning import tuned_copy
 
 # These were measured on dev files.
-FINE_TUNED = Expectation(0.005, 0.015, (0.55, -0.6, 0.94))
-AFTER_MLM = Expectation(0.0, 0.015, FINE_TUNED.calibration)
+FINE_TUNED = Expectation(0.01, 0.015, (0.55, -0.6, 0.94))
 _ENCODER_TUNING = FineTuning(epochs=1, batch_size=8, learning_rate=4e-5, head_learning_rate=1e-4, token_dropout=0.1)
 _ADAPTER_TUNING = replace(_ENCODER_TUNING, learning_rate=1.5e-4)
 _GOLD_PASSES = 5
 _HELD_OUT_PASSES = 3
 _LEAST_VALIDATION_MENTIONS = 80
-_LEAST_MLM_WORDS = 50_000
+_TIME_SHARE = 0.7
 # The time of training on a word, over that of tagging it.
 _TRAINING_COST = 4.5
 
@@ -35,42 +27,24 @@ def tune(bench: Workbench, best: Candidate) -> Candidate:
     _require_validation(bench, best)
     if best.expectation is ADAPTED:  # the weak labels did not help
         bench.weak = []
-    share = 0.3 if count_words(bench.pool) >= _LEAST_MLM_WORDS else 0.7
-    return _tuned_candidate(bench, best.trial_taggers[0], share, FINE_TUNED)
-
-
-def mlm_and_tune(bench: Workbench, best: Candidate) -> Candidate:
-    if count_words(bench.pool) < _LEAST_MLM_WORDS:
-        raise Skipped(f"under {_LEAST_MLM_WORDS:,} words of text")
-    _require_validation(bench, best)
-    seconds = 0.45 * bench.seconds_left
-    words = int(seconds / (_TRAINING_COST * bench.seconds_per_word))
-    if words < _LEAST_MLM_WORDS:
+    trial = bench.evidence.trials[0]
+    seconds = _TIME_SHARE * bench.seconds_left - 2 * bench.seconds_per_word * count_words(trial.held_out)
+    words = seconds / (_TRAINING_COST * bench.seconds_per_word)
+    if words < count_words(trial.train):
         raise Skipped("no time")
-    if (loaded := bench.language_model()) is None:
-        raise Skipped("the encoder has no masked-LM head")
-    base, language_model = bench.base, loaded.model
-    arguments = MlmArguments(mlm_block_size=min(MlmArguments.mlm_block_size, base.word_encoder.batcher.window_tokens))
-    with tempfile.TemporaryDirectory() as folder:
-        texts = (sentence.text for sentence in first_words(bench.pool, words))
-        corpus = write_tokens(texts, base.tokenizer, Path(folder, "tokens"), 10 * words)
-        objective = MlmObjective(language_model, base.tokenizer, corpus, arguments, bench.seed)
-        objective.autocast(language_model.device.type, training_dtype(base))
-        train_language_model(Accelerator(device_placement=False), objective, set(), max_seconds=seconds)
-    model = base.model.derive(encoder_is_trained=True)
-    model.encoder = copy.deepcopy(model.encoder)
-    model.encoder.load_state_dict(language_model.base_model.state_dict(), strict=False)  # less the unread layers
-    if model.adapter is not None:
-        model.encoder = model.adapter.merged_into(model.encoder)
-    tagger = bench.adapt(bench.evidence.trials[0].train, base.derive(model))
-    return _tuned_candidate(bench, tagger, 0.65, AFTER_MLM)
+    gold = trial.train * min(_GOLD_PASSES, int(words / count_words(trial.train)))
+    weak = first_words(bench.weak, words - count_words(gold))
+    tuned = bench.completed(_trained(bench, best.trial_taggers[0], gold + weak, seconds), trial.train)
+    candidate = Candidate(tuned, FINE_TUNED)
+    candidate.add_trial(tuned, trial)
+    return candidate
 
 
 def learn_held_out(bench: Workbench, best: Candidate) -> NerPipeline:
     """Return a fine-tuned tagger that has also learned from the examples that validated it."""
     trial = bench.evidence.trials[0]
     sentences = trial.train + trial.held_out * _HELD_OUT_PASSES + bench.weak[: len(trial.train)]
-    tuned = _trained(bench, best.tagger, sentences, 0.7 * bench.seconds_left, rate_factor=0.5)
+    tuned = _trained(bench, best.tagger, sentences, _TIME_SHARE * bench.seconds_left, rate_factor=0.5)
     return bench.completed(tuned, bench.task.sentences)
 
 
@@ -82,20 +56,6 @@ def _require_validation(bench: Workbench, best: Candidate) -> None:
         raise Skipped("a type has too few sentences to hold any out")
     if not best.trial_taggers:
         raise Skipped("no time")
-
-
-def _tuned_candidate(bench: Workbench, tagger: NerPipeline, share: float, expectation: Expectation) -> Candidate:
-    trial = bench.evidence.trials[0]
-    seconds = share * bench.seconds_left - 2 * bench.seconds_per_word * count_words(trial.held_out)
-    words = seconds / (_TRAINING_COST * bench.seconds_per_word)
-    if words < count_words(trial.train):
-        raise Skipped("no time")
-    gold = trial.train * min(_GOLD_PASSES, int(words / count_words(trial.train)))
-    weak = first_words(bench.weak, words - count_words(gold))
-    tuned = bench.completed(_trained(bench, tagger, gold + weak, seconds), trial.train)
-    candidate = Candidate(tuned, expectation)
-    candidate.add_trial(tuned, trial)
-    return candidate
 
 
 def _trained(

@@ -92,7 +92,6 @@ def fit(
         run.adapt()
         run.attempt("bootstrapping", fit_bootstrapping.bootstrap)
         run.attempt("fine-tuning", fit_tuning.tune)
-        run.attempt("domain MLM and fine-tuning", fit_tuning.mlm_and_tune)
         run.finish()
     except KeyboardInterrupt:
         if run.result is None:

@@ -60,6 +60,19 @@ def test_a_linear_tagger_names_fit_and_lends_its_encoder_to_meta_training(finish
     assert all(weight.equal(trained[f"encoder.{name}"]) for name, weight in encoder.named_parameters())
 
 
+def test_a_starter_keeps_its_adapter_through_mlm(tiny_starter_dir, mixture_dir, tmp_path):
+    files = dict.fromkeys(("validation_file", "test_file", "unlabeled_file"))
+    files |= {"train_file": "test.txt", "domain_corpus": "places.txt"}
+    no_training = {"max_rounds": 0, "seed_epochs": 0.1, "learning_rate": 1e-9, "mlm_learning_rate": 1e-3}
+    rdaner(mixture_dir, tmp_path, model_name_or_path=tiny_starter_dir, **files, **no_training)
+    name = "encoder.layer.1.output.dense.weight"
+    starter, tagger = (NerPipeline.from_pretrained(each).model.encoder for each in (tiny_starter_dir, tmp_path))
+    bare, domain = (load_file(each / "model.safetensors") for each in (mixture_dir / "lm", tmp_path / "stages/mlm"))
+    from_mlm = domain[f"bert.{name}"] - bare[f"bert.{name}"]
+    assert from_mlm.abs().max() > 1e-4
+    torch.testing.assert_close(tagger.get_parameter(name), starter.get_parameter(name) + from_mlm)
+
+
 def test_only_the_stages_whose_inputs_changed_run_again(rerun, finished, cue_dir, write):
     result, trained = rerun()
     assert trained == [] and result.to_dict() == finished[1].to_dict()

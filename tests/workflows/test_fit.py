@@ -61,7 +61,6 @@ def test_a_stage_that_does_harm_is_dropped(cues, monkeypatch):
 def test_every_stage_runs_on_held_out_parts_that_it_never_learns_from(cues, cue_dir, monkeypatch):
     with_rate(monkeypatch, 3e-3)
     monkeypatch.setattr(fit_tuning, "_LEAST_VALIDATION_MENTIONS", 10)
-    monkeypatch.setattr(fit_tuning, "_LEAST_MLM_WORDS", 100)
     fine_tune, learned = tuning.fine_tune, []
 
     def recording(accelerator, model, tokenizer, examples, *rest, **options):
@@ -70,8 +69,8 @@ def test_every_stage_runs_on_held_out_parts_that_it_never_learns_from(cues, cue_
 
     monkeypatch.setattr(tuning, "fine_tune", recording)
     stages = stages_of(fit(cues.seed, unlabeled=cue_dir / "pool.txt", model=cues.base))
-    assert [record.get("mentions") for record in stages.values()] == [80, 80, 16, 16, None]
-    assert [len(texts & {example.text for example in cues.seed}) for texts in learned] == [64, 64, 80]
+    assert [record.get("mentions") for record in stages.values()] == [80, 80, 16, None]
+    assert [len(texts & {example.text for example in cues.seed}) for texts in learned] == [64, 80]
 
 
 @pytest.mark.parametrize(("count", "usual", "kept"), [(10, 0.03, True), (10, -0.03, False), (5000, 0.03, False)])
@@ -85,7 +84,7 @@ def test_few_labels_follow_the_usual_gain_and_many_overrule_it(count, usual, kep
 
 def test_with_no_time_there_is_still_a_tagger(cues, cue_dir):
     tagger = fit(cues.seed, unlabeled=cue_dir / "pool.txt", dev=cues.dev, minutes=1e-6, model=cues.base)
-    assert [record.get("skipped") for record in stages_of(tagger).values()][:3] == [None, "no time", "no time"]
+    assert [record.get("skipped") for record in stages_of(tagger).values()] == [None, "no time", "no time"]
     assert tagger.model.context.equal(cues.base.adapt(cues.seed).model.context)
 
 
