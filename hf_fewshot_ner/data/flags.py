@@ -15,6 +15,11 @@ def option(default: object, description: str, choices: tuple[str, ...] | None = 
     return field(default=default, metadata=metadata)
 
 
+def switch(description: str) -> Any:  # noqa: ANN401
+    """Return a field that is None unless it is given. Its flag may stand alone, for true."""
+    return field(default=None, metadata={"help": description, "nargs": "?", "const": True})
+
+
 def require_positive(settings: object, *names: str) -> None:
     for name in names:
         value = getattr(settings, name)

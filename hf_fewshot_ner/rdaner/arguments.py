@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..data.flags import option, require_positive
+from ..data.flags import option, require_positive, switch
 from ..models.encoder_loading import HubOptions, hub_options
 from ..self_training.weak_labels import RULES
 
@@ -72,7 +72,7 @@ class RdanerArguments:
     license: str | None = option(None, "The model card's licence identifier.")
     push_to_hub: bool = option(False, "Upload the tagger at the end.")
     hub_model_id: str | None = option(None, "Default: the name of output_dir.")
-    hub_private_repo: bool | None = option(None, "Create the repository as private.")
+    hub_private_repo: bool | None = switch("Create the repository as private.")
 
     def __post_init__(self) -> None:
         require_positive(self, "seed_epochs", "round_epochs", "seed_repeats", "batch_size", "patience")

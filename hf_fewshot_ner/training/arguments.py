@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..data.flags import option, require_positive
+from ..data.flags import option, require_positive, switch
 from ..models.encoder_loading import HubOptions, hub_options
 from ..models.head_registry import ADAPTIVE_HEADS
 from .schedule import Schedule
@@ -20,11 +20,11 @@ class ModelArguments:
     model_revision: str | None = option(None, "Its branch, tag or commit on the Hub.")
     token: str | None = option(None, "For a private model on the Hub. Default: that of `hf auth login`.")
     cache_dir: str | None = option(None, "Where models from the Hub are kept.")
-    freeze_encoder: bool | None = option(None, f"Default: true for a Hub encoder, false for `{CHAR_GRU}`.")
+    freeze_encoder: bool | None = switch(f"Default: true for a Hub encoder, false for `{CHAR_GRU}`.")
     encoder_layers: list[int] | None = option(None, "The layers that the head reads. Default: 4, 8 and 10 of 12.")
     adapter_rank: int | None = option(None, "With a mixture_file: also train an adapter of this rank.")
     adapter_layers: list[int] | None = option(None, "The layers that it changes, from 1. Default: all that are run.")
-    marks_capitals: bool | None = option(None, "With an adapter on an uncased BERT: tell it which words have capitals.")
+    marks_capitals: bool | None = switch("With an adapter on an uncased BERT: tell it which words have capitals.")
     head: str | None = option(None, f"Default: per_type; film for `{CHAR_GRU}`; named for a mixture.", ADAPTIVE_HEADS)
     head_size: int | None = option(
         None, "film and concat project to this; per_type's metric has this rank at most. Default: 256."
@@ -35,7 +35,7 @@ class ModelArguments:
     inner_learning_rate: float | None = option(None, "α. Default: 0.1; per_type starts at 0.04 and learns its own.")
     train_inner_steps: int | None = option(None, "Default: 2, or 3 for per_type.")
     eval_inner_steps: int | None = option(None, "Default: 8.")
-    first_order: bool | None = option(None, "Leave out the second-order terms of the meta-gradient.")
+    first_order: bool | None = switch("Leave out the second-order terms of the meta-gradient.")
     miss_margin: float | None = option(None, "How far an entity must outscore O in the query loss. It raises recall.")
     context_prior_variance: float | None = option(None, "How far `adapt` lets a per_type context move.")
     type_name_weight: float | None = option(None, "How much a type's name counts when per_type runs `adapt`.")
@@ -72,7 +72,7 @@ class MethodArguments:
     method: str = option(
         "fewner", "fewner, finetune, protonet, snail, maml, lm_crf, nnshot, structshot, or a .py file with your own."
     )
-    use_type_names: bool | None = option(None, "fewner with a starter: validate and test with the types' names.")
+    use_type_names: bool | None = switch("fewner with a starter: validate and test with the types' names.")
     adapt_steps: int | None = option(None, "finetune, lm_crf and maml: steps on a test episode's support set.")
     adapt_learning_rate: float | None = option(None, "The rate of those steps, and of maml's in training.")
     transition_temperature: float | None = option(None, "structshot's τ. Lower gives the transitions less say.")
@@ -119,7 +119,7 @@ class RunArguments:
     license: str | None = option(None, "The model card's licence identifier.")
     push_to_hub: bool = option(False, "Upload the checkpoint at the end.")
     hub_model_id: str | None = option(None, "Default: the name of output_dir.")
-    hub_private_repo: bool | None = option(None, "Create the repository as private.")
+    hub_private_repo: bool | None = switch("Create the repository as private.")
 
     def __post_init__(self) -> None:
         require_positive(self, "tasks_per_step", "eval_steps", "lr_decay_tasks", "learning_rate", "max_grad_norm")

@@ -18,6 +18,12 @@ def test_configs_are_listed_printed_and_taken_by_name(cli):
     assert "Did you mean few_nerd_inter?" in cli("meta-train", "few_nerd_intr", code=1).err
 
 
+@pytest.mark.parametrize(("flags", "value"), [("", None), ("--first_order", True), ("--first_order false", False)])
+def test_a_switch_may_stand_alone(flags, value):
+    settings = parse_run([*flags.split(), "--use_type_names"])
+    assert settings.model.first_order is value and settings.method.use_type_names is True
+
+
 def test_meta_train_takes_a_config_and_keywords(toy_dir, write, tmp_path):
     settings = dict(flag[2:].split("=") for flag in toy_flags(toy_dir, tmp_path / "out"))
     scores = meta_train(write("run.yaml", json.dumps(settings)), shots=[1, 2], max_steps=1)
