@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 STARTERS := starter starter-small starter-multilingual
+STARTER_FILES := config.json model.safetensors README.md
+TRAIN_STARTER := $(BIN)/accelerate launch recipes/meta_train.py starters/common
+DATA_DIR ?= $(error Set DATA_DIR to the folder of corpora that docs/results.md describes)
 
 .PHONY: install demo docs test starters $(STARTERS)
 
@@ -28,7 +31,17 @@ test: $(INSTALLED) docs
 
 starters: $(STARTERS)
 
-$(STARTERS): $(INSTALLED)
-	$(if $(DATA_DIR),,$(error Set DATA_DIR to the folder of corpora that docs/results.md describes))
-	$(BIN)/accelerate launch recipes/meta_train.py starters/common starters/$@ --data_dir $(DATA_DIR) --mixed_precision bf16
-	cp $(addprefix outputs/$@/,config.json model.safetensors README.md) hf_fewshot_ner/starters/$@/
+starter: $(INSTALLED)
+	$(TRAIN_STARTER) starters/$@ --data_dir $(DATA_DIR) --mixed_precision bf16
+	$(TRAIN_STARTER) starters/$@-continued --data_dir $(DATA_DIR)
+	$(BIN)/python recipes/average_starters.py outputs/$@ outputs/continued/$@ outputs/averaged/$@
+	cp $(addprefix outputs/averaged/$@/,$(STARTER_FILES)) hf_fewshot_ner/starters/$@/
+
+starter-small: $(INSTALLED)
+	$(TRAIN_STARTER) starters/$@ --data_dir $(DATA_DIR) --mixed_precision bf16
+	$(TRAIN_STARTER) starters/$@-continued --data_dir $(DATA_DIR)
+	cp $(addprefix outputs/continued/$@/,$(STARTER_FILES)) hf_fewshot_ner/starters/$@/
+
+starter-multilingual: $(INSTALLED)
+	$(TRAIN_STARTER) starters/$@ --data_dir $(DATA_DIR) --mixed_precision bf16
+	cp $(addprefix outputs/$@/,$(STARTER_FILES)) hf_fewshot_ner/starters/$@/

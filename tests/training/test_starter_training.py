@@ -3,7 +3,7 @@ import random
 
 import pytest
 import torch
-from helpers import ROOT, two_processes
+from helpers import ROOT, python, two_processes
 from mixture_corpus import sentences, starter_flags, train_starter
 from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel
@@ -31,6 +31,16 @@ def test_training_teaches_names_that_an_untrained_head_does_not_know(mixture_dir
     assert evaluate_tagger(trained, test)["f1"] > 0.9 > 0.5 > evaluate_tagger(untrained, test)["f1"]
     assert all(change.up.any() for _, change in trained.model.adapter.changes())
     assert "Ann's notes (CC0)" in (tiny_starter_dir / "README.md").read_text()
+
+
+def test_two_runs_are_averaged_into_a_starter(mixture_dir, tiny_starter_dir, tmp_path):
+    train_starter(starter_flags(mixture_dir, tmp_path / "second", model_name_or_path=tiny_starter_dir, max_steps=3))
+    folders = tiny_starter_dir, tmp_path / "second", tmp_path / "mean"
+    python(ROOT / "recipes" / "average_starters.py", *folders)
+    first, second, mean = (NerPipeline.from_pretrained(each).model.head.name_map.weight for each in folders)
+    assert (first - second).abs().max() > 1e-3
+    torch.testing.assert_close(mean, (first + second) / 2, atol=2e-4, rtol=1e-3)
+    assert "the mean of those before and after" in (tmp_path / "mean" / "README.md").read_text()
 
 
 def test_episodes_give_a_starter_their_types_names_only_if_asked(mixture_dir, tiny_starter_dir, write, tmp_path):
@@ -143,7 +153,13 @@ def test_raw_text_varies_while_its_entities_stay():
     assert all(part in text for part in ("7:45", "ROSE", "at 7", "rose\nAt", "• ", "🎉"))
 
 
-@pytest.mark.parametrize("name", STARTERS)
+def test_the_few_nerd_run_sees_only_its_training_file():
+    settings = parse_run(["starters/common", "starters/starter", "starters/few-nerd-inter"])
+    corpora = [each for file in settings.mixture.mixture_file for each in _read_settings(ROOT / file).values()]
+    assert [corpus.files for corpus in corpora] == [["few-nerd/inter/train.txt.gz"]]
+
+
+@pytest.mark.parametrize("name", [*STARTERS, "starter-continued", "starter-small-continued"])
 def test_the_starters_configs_parse_and_train_on_no_measured_corpus(name):
     settings = parse_run([str(CONFIGS / "common.yaml"), str(CONFIGS / f"{name}.yaml")])
     corpora = [each for file in settings.mixture.mixture_file for each in _read_settings(ROOT / file).values()]

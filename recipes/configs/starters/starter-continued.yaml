@@ -1,5 +1,5 @@
-# The second run, on new tasks at lower rates. Its weights are the ones that ship.
-output_dir: outputs/starter-continued
+# The second run, on new tasks at lower rates. What ships is the mean of the two runs' weights.
+output_dir: outputs/continued/starter
 model_name_or_path: outputs/starter
 hypernym_model: FacebookAI/roberta-base
 data_seed: 1

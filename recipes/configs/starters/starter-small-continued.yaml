@@ -1,5 +1,5 @@
 # The second run, on new tasks at lower rates. Its weights are the ones that ship.
-output_dir: outputs/starter-small-continued
+output_dir: outputs/continued/starter-small
 model_name_or_path: outputs/starter-small
 hypernym_model: FacebookAI/roberta-base
 half_words: 260
