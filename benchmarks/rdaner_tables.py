@@ -1,4 +1,5 @@
-"""RDANER's tables: `grid` for test F1 after each step, `sweep` for θ and the two rules on dev, `table` to print them.
+"""RDANER's tables. `grid` gives test F1 after each step, and `starter` does so from the starter in place of BERT.
+`sweep` compares θ and the two rules on dev. `table` only prints.
 
 Flags that this script does not know go to the recipe.
 """
@@ -36,11 +37,15 @@ def measure(data: DataArguments, mlm: MlmArguments, run: RdanerArguments) -> Cel
 
 def run_grid(args: argparse.Namespace, flags: list[str], results: Results) -> None:
     for dataset, percent, seed in itertools.product(args.datasets, args.percents, args.seeds):
-        folder = args.work_dir / f"{dataset}_{percent}_{seed}"
-        data, mlm, run = settings(dataset, ["--seed", str(seed), "--output_dir", str(folder), *flags])
+        name = f"{dataset}_{percent}_{seed}"
+        own = ["--seed", str(seed)]
+        if args.command == "starter":
+            name = f"starter_{name}"
+            own += ["--model_name_or_path", "starter", "--mlm_dir", str(args.work_dir / f"starter_mlm_{dataset}")]
+        data, mlm, run = settings(dataset, [*own, "--output_dir", str(args.work_dir / name), *flags])
         if percent != PERCENTS[0]:  # the configs hold the paper's own sizes for 10%
             data.seed_size, data.seed_fraction = None, percent / 100
-        results.cell(f"grid/{dataset}/{percent}/{seed}", measure, data, mlm, run)
+        results.cell(f"{args.command}/{dataset}/{percent}/{seed}", measure, data, mlm, run)
 
 
 def run_sweep(args: argparse.Namespace, flags: list[str], results: Results) -> None:
@@ -81,6 +86,15 @@ def grid_table(cells: Cell) -> str:
     return table(["Data", "Seed", "Runs", "BERT", "+ MLM", "+ bootstrapping", "Rounds chosen"], rows)
 
 
+def starter_table(cells: Cell) -> str:
+    rows = []
+    for (dataset, percent), runs in grouped(cells, "starter").items():
+        first = summary([stage(cell, "round_0")["test"] for cell in runs])
+        chosen = ", ".join(cell["chosen"].removeprefix("round_") for cell in runs)
+        rows.append([dataset, f"{percent}%", len(runs), first, summary(runs), chosen])
+    return table(["Data", "Seed", "Runs", "From the starter", "+ bootstrapping", "Rounds chosen"], rows)
+
+
 def sweep_scores(cells: Cell) -> dict[tuple[str, ...], list[Cell]]:
     """Return each seed's dev scores, by rule and θ."""
     sweep = grouped(cells, "sweep")
@@ -101,6 +115,8 @@ def sweep_table(cells: Cell) -> str:
 
 def print_tables(cells: Cell, figure: Path) -> None:
     print(grid_table(cells))
+    if grouped(cells, "starter"):
+        print(f"\n{starter_table(cells)}")
     if grouped(cells, "sweep"):
         print(f"\n{sweep_table(cells)}")
         f1 = {key: mean(scores, "f1") for key, scores in sweep_scores(cells).items()}
@@ -110,7 +126,7 @@ def print_tables(cells: Cell, figure: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("command", choices=("grid", "sweep", "table"))
+    parser.add_argument("command", choices=("grid", "starter", "sweep", "table"))
     parser.add_argument("--datasets", nargs="+", choices=DATASETS, default=DATASETS)
     parser.add_argument("--percents", nargs="+", type=int, default=PERCENTS)
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
@@ -122,7 +138,7 @@ def main() -> None:
     with user_messages():
         results = Results(args.output, None)
         if args.command != "table":
-            {"grid": run_grid, "sweep": run_sweep}[args.command](args, flags, results)
+            {"grid": run_grid, "starter": run_grid, "sweep": run_sweep}[args.command](args, flags, results)
         print_tables(results.read(), args.figure)
 
 
