@@ -40,6 +40,7 @@ class Plan:
     Attributes:
         tuning_steps: The length of the runs that choose among `training`. Default: that of the final run.
         minutes: The processor time of each run, in place of `max_steps`.
+        tuning_minutes: Likewise, in place of `tuning_steps`. If such a run beats the final one on dev, it is kept.
     """
 
     scenario: Cell
@@ -48,6 +49,7 @@ class Plan:
     testing: list[str]
     tuning_steps: int | None
     minutes: float | None = None
+    tuning_minutes: float | None = None
 
 
 class Runner:
@@ -65,15 +67,24 @@ class Runner:
         settings.run.save_thin = settings.method_class.makes_checkpoint and is_frozen
         return meta_train(settings, scores_test=scores_test)
 
-    def steps_in_time(self, training: list[str]) -> list[str]:
-        """Return the flags that make a run last the plan's minutes, with two validations. A short run times a step."""
+    def lengths(self) -> tuple[list[str], list[str]]:
+        """Return the flags that set the length of a tuning run, and those of the final run."""
         if self.cell.minutes is None:
-            return []
-        short = [*training, f"--max_steps={_TIMED_STEPS}", "--num_validation_episodes=0"]
-        self.run([*short, "--seed=1"], [])  # fills the feature cache, so that a frozen encoder's work is not counted
-        seconds_per_step = self.run(short, []).progress["seconds"] / _TIMED_STEPS
-        half = math.ceil(60 * self.cell.minutes / seconds_per_step / 2)
-        return [f"--max_steps={2 * half}", f"--eval_steps={half}"]
+            return ["--max_steps", str(self.cell.tuning_steps)] if self.cell.tuning_steps else [], []
+        steps_per_minute = 60 / self.seconds_per_step()
+        half = math.ceil(self.cell.minutes * steps_per_minute / 2)
+        final = [f"--max_steps={2 * half}", f"--eval_steps={half}"]
+        if self.cell.tuning_minutes is None:
+            return final, final
+        steps = math.ceil(self.cell.tuning_minutes * steps_per_minute)
+        return [f"--max_steps={steps}", f"--eval_steps={steps}"], final
+
+    def seconds_per_step(self) -> float:
+        """Time a short run with no candidate, so candidates must not change the cost of a step."""
+        short = [f"--max_steps={_TIMED_STEPS}", "--num_validation_episodes=0"]
+        # The first run fills the feature cache, so that a frozen encoder's work is not counted.
+        seconds = [self.run([*short, f"--seed={seed}"], []).progress["seconds"] for seed in (1, 0)]
+        return min(seconds) / _TIMED_STEPS
 
     def dev_score(self, training: list[str], testing: list[str]) -> float:
         result = self.run(training, testing)
@@ -89,11 +100,14 @@ class Runner:
         return statistics.mean(score["f1"] if metric == "f1" else score["micro_f1"] for score in scores)
 
     def measure(self) -> Cell:
-        short = ["--max_steps", str(self.cell.tuning_steps)] if self.cell.tuning_steps else []
-        candidates = {flags: shlex.split(flags) for flags in self.cell.training or [""]}
-        candidates = {name: flags + self.steps_in_time(flags) for name, flags in candidates.items()}
-        trained = {name: self.dev_score(candidates[name] + short, []) for name in self.cell.training}
-        training = candidates[max(trained, key=trained.__getitem__, default="")]
+        short, full = self.lengths()
+        trained = {flags: self.dev_score(shlex.split(flags) + short, []) for flags in self.cell.training}
+        best = max(trained, key=trained.__getitem__, default="")
+        training = shlex.split(best) + full
+        if self.cell.tuning_minutes and trained:
+            trained["final run"] = self.dev_score(training, [])
+            if trained["final run"] < trained[best]:  # it has overfitted its training types
+                training = shlex.split(best) + short
         if self.cell.testing:
             self.run(training, [])  # so that the checkpoint is chosen at the method's defaults
         tested = {flags: self.dev_score(training, shlex.split(flags)) for flags in self.cell.testing}
@@ -128,7 +142,7 @@ def run_grid(grid: Cell, args: argparse.Namespace, extra_flags: list[str]) -> No
             config = CONFIGS / "scenarios" / f"{scenario}.yaml" if "." not in scenario else args.grid.parent / scenario
             flags = shlex.split(f"{table['flags']} {grid['encoders'][row['encoder']]} {row.get('flags', '')}")
             candidates = row.get("training", []), row.get("testing", [])
-            budget = table.get("tuning_steps"), table.get("minutes")
+            budget = (table.get(key) for key in ("tuning_steps", "minutes", "tuning_minutes"))
             cell = Plan(yaml.safe_load(config.read_text("utf-8")), flags + extra_flags, *candidates, *budget)
             path = args.output / name / config.stem / f"{method}.json"
             if not (path.is_file() and Plan(**json.loads(path.read_text("utf-8"))["cell"]) == cell):

@@ -7,6 +7,8 @@ encoders:
   char_gru: >-
     --model_name_or_path char_gru --word_vectors_file glove/glove.100d.subset.txt.gz --freeze_word_vectors
     --dropout 0.1 --head_dropout 0
+  paper_char_gru: >-
+    --model_name_or_path char_gru --word_vectors_file glove/glove.100d.subset.txt.gz --dropout 0.3 --head_dropout 0
   bert: --model_name_or_path google-bert/bert-base-cased
   gpt2: --model_name_or_path openai-community/gpt2
 
@@ -14,42 +16,40 @@ tables:
   paper:
     scenarios: [genia_bionlp13cg, genia_types]
     flags: >-
-      --max_steps 1000 --tasks_per_step 4 --lr_scheduler_type linear --eval_steps 500 --max_train_sentences 6000
-      --max_validation_sentences 1000 --num_validation_episodes 100 --num_test_episodes 1000
-    tuning_steps: 100
+      --other_entities exclude --train_other_entities exclude --tasks_per_step 8 --lr_scheduler_type linear
+      --max_train_sentences 6000 --max_validation_sentences 1000 --num_validation_episodes 30 --num_test_episodes 1000
+    minutes: 4
+    tuning_minutes: 1
     reference: fewner
     rows:
       lm_crf_gpt2: &lm_crf
         encoder: gpt2
-        flags: --method lm_crf --num_validation_episodes 30 --num_test_episodes 200
-        testing: [--adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2]
-      lm_crf_bert:
-        <<: *lm_crf
-        encoder: bert
+        flags: --method lm_crf --num_test_episodes 200
+        training: &rates [--learning_rate 8e-4, --learning_rate 2e-3]
         testing: [--adapt_learning_rate 3e-4, --adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3]
+      lm_crf_bert: {<<: *lm_crf, encoder: bert}
       finetune:
-        encoder: char_gru
-        flags: --method finetune --num_validation_episodes 20 --num_test_episodes 200
+        encoder: paper_char_gru
+        flags: --method finetune --num_test_episodes 200
+        training: *rates
         testing: [--adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2, --adapt_learning_rate 3e-2]
-      protonet:
-        encoder: char_gru
-        flags: --method protonet
-        training: &rates [--learning_rate 8e-4, --learning_rate 3e-3]
+      protonet: {encoder: paper_char_gru, flags: --method protonet, training: *rates}
       maml:
-        encoder: char_gru
-        flags: --method maml --num_validation_episodes 20 --num_test_episodes 200
-        training: [--adapt_learning_rate 0.003, --adapt_learning_rate 0.01]
-        testing: [--adapt_steps 10, --adapt_steps 30]
-      snail: {encoder: char_gru, flags: --method snail, training: [--learning_rate 3e-4, --learning_rate 1e-3]}
-      fewner: {encoder: char_gru, flags: --head film, training: *rates}
-      per_type_bert: &per_type
+        encoder: paper_char_gru
+        flags: --method maml --adapt_learning_rate 0.003 --num_test_episodes 200
+        training: *rates
+        testing: [--adapt_steps 8, --adapt_steps 32, --adapt_steps 64]
+      snail: {encoder: paper_char_gru, flags: --method snail, training: *rates}
+      fewner:
+        encoder: paper_char_gru
+        flags: --head film
+        training: *rates
+        testing: &inner_steps [--eval_inner_steps 8, --eval_inner_steps 32, --eval_inner_steps 64]
+      per_type_bert:
         encoder: bert
-        flags: --head per_type --learning_rate 1e-3 --metric_learning_rate 1e-4
-        training:
-          - --miss_margin 0
-          - --miss_margin 3.5
-          - --miss_margin 3.5 --train_other_entities exclude
-          - --miss_margin 3.5 --train_other_entities exclude --train_inner_steps 4 --eval_inner_steps 16
+        flags: --head per_type --metric_learning_rate 1e-4 --miss_margin 3.5
+        training: *rates
+        testing: *inner_steps
 
   ablations:
     scenarios: [genia_bionlp13cg]
@@ -93,5 +93,6 @@ tables:
         testing: [--transition_temperature 0.1, --transition_temperature 0.3, --transition_temperature 1]
       film: {encoder: bert, flags: --head film, training: [--miss_margin 0, --miss_margin 3.5]}
       per_type:
-        <<: *per_type
+        encoder: bert
+        flags: --head per_type --learning_rate 1e-3 --metric_learning_rate 1e-4
         training: [--miss_margin 0, --miss_margin 3.5, --miss_margin 3.5 --sentence_weight 1.25]

@@ -5,6 +5,6 @@ nested: innermost
 data_credit: GENIA 3.02, labelled by the GENIA Project, University of Tokyo (CC BY 3.0).
 
 sampler: greedy
-# With exclude, only four of the test types have enough sentences.
+# With exclude, nine of the ten test types have enough sentences at 1 shot, and seven at 5.
 other_entities: outside
 train_shots: [1]
