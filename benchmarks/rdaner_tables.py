@@ -21,6 +21,7 @@ from hf_fewshot_ner.training.mlm import MlmArguments
 
 DATASETS = ("scierc", "bc5cdr", "ncbi")
 PERCENTS = (10, 20, 30, 50, 100)
+STAGE_COLUMNS = {"grid": {"base": "BERT", "round_0": "+ MLM"}, "starter": {"round_0": "From the starter"}}
 SWEEP_FLAGS = ("--model_name_or_path", "distilbert/distilbert-base-cased", "--skip_mlm", "--max_rounds", "1")
 
 
@@ -77,22 +78,14 @@ def stage(cell: Cell, name: str) -> Cell:
     return next(each for each in cell["stages"] if each["name"] == name)
 
 
-def grid_table(cells: Cell) -> str:
+def grid_table(cells: Cell, command: str) -> str:
+    columns = STAGE_COLUMNS[command]
     rows = []
-    for (dataset, percent), runs in grouped(cells, "grid").items():
-        scores = [summary([stage(cell, name)["test"] for cell in runs]) for name in ("base", "round_0")]
+    for (dataset, percent), runs in grouped(cells, command).items():
+        scores = [summary([stage(cell, name)["test"] for cell in runs]) for name in columns]
         chosen = ", ".join(cell["chosen"].removeprefix("round_") for cell in runs)
         rows.append([dataset, f"{percent}%", len(runs), *scores, summary(runs), chosen])
-    return table(["Data", "Seed", "Runs", "BERT", "+ MLM", "+ bootstrapping", "Rounds chosen"], rows)
-
-
-def starter_table(cells: Cell) -> str:
-    rows = []
-    for (dataset, percent), runs in grouped(cells, "starter").items():
-        first = summary([stage(cell, "round_0")["test"] for cell in runs])
-        chosen = ", ".join(cell["chosen"].removeprefix("round_") for cell in runs)
-        rows.append([dataset, f"{percent}%", len(runs), first, summary(runs), chosen])
-    return table(["Data", "Seed", "Runs", "From the starter", "+ bootstrapping", "Rounds chosen"], rows)
+    return table(["Data", "Seed", "Runs", *columns.values(), "+ bootstrapping", "Rounds chosen"], rows)
 
 
 def sweep_scores(cells: Cell) -> dict[tuple[str, ...], list[Cell]]:
@@ -114,9 +107,9 @@ def sweep_table(cells: Cell) -> str:
 
 
 def print_tables(cells: Cell, figure: Path) -> None:
-    print(grid_table(cells))
+    print(grid_table(cells, "grid"))
     if grouped(cells, "starter"):
-        print(f"\n{starter_table(cells)}")
+        print(f"\n{grid_table(cells, 'starter')}")
     if grouped(cells, "sweep"):
         print(f"\n{sweep_table(cells)}")
         f1 = {key: mean(scores, "f1") for key, scores in sweep_scores(cells).items()}
