@@ -69,13 +69,14 @@ class Runner:
 
     def lengths(self) -> tuple[list[str], list[str]]:
         """Return the flags that set the length of a tuning run, and those of the final run."""
+        short = ["--max_steps", str(self.cell.tuning_steps)] if self.cell.tuning_steps else []
         if self.cell.minutes is None:
-            return ["--max_steps", str(self.cell.tuning_steps)] if self.cell.tuning_steps else [], []
+            return short, []
         steps_per_minute = 60 / self.seconds_per_step()
         half = math.ceil(self.cell.minutes * steps_per_minute / 2)
         final = [f"--max_steps={2 * half}", f"--eval_steps={half}"]
         if self.cell.tuning_minutes is None:
-            return final, final
+            return final + short, final
         steps = math.ceil(self.cell.tuning_minutes * steps_per_minute)
         return [f"--max_steps={steps}", f"--eval_steps={steps}"], final
 

@@ -67,6 +67,12 @@ def test_the_best_short_run_is_kept_only_if_it_beats_the_final_one(toy_dir, writ
     assert cell["history"][-1]["step"] == kept_steps
 
 
+def test_tuning_steps_shorten_the_tuning_runs_of_a_table_with_minutes(tmp_path):
+    runner = comparison.Runner(tmp_path, comparison.Plan({}, [], [], [], 3, 2), tmp_path, tmp_path)
+    runner.seconds_per_step = lambda: 10.0
+    assert [parse_run(flags).run.max_steps for flags in runner.lengths()] == [3, 12]
+
+
 def test_pairing_cancels_what_the_episodes_share():
     better, worse = ([[correct + gain, 10, 10] for correct in range(9)] for gain in (1, 0))
     assert paired_difference(better, worse[:5]) == pytest.approx((0.1, 0))
