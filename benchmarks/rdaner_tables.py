@@ -21,7 +21,11 @@ from hf_fewshot_ner.training.mlm import MlmArguments
 
 DATASETS = ("scierc", "bc5cdr", "ncbi")
 PERCENTS = (10, 20, 30, 50, 100)
-STAGE_COLUMNS = {"grid": {"base": "BERT", "round_0": "+ MLM"}, "starter": {"round_0": "From the starter"}}
+STAGE_COLUMNS = {
+    "grid": {"base": "BERT", "round_0": "+ MLM"},
+    "starter": {"round_0": "From the starter"},
+    "starter_mlm": {"round_0": "From the starter, with MLM"},
+}
 SWEEP_FLAGS = ("--model_name_or_path", "distilbert/distilbert-base-cased", "--skip_mlm", "--max_rounds", "1")
 
 
@@ -38,15 +42,17 @@ def measure(data: DataArguments, mlm: MlmArguments, run: RdanerArguments) -> Cel
 
 def run_grid(args: argparse.Namespace, flags: list[str], results: Results) -> None:
     for dataset, percent, seed in itertools.product(args.datasets, args.percents, args.seeds):
-        name = f"{dataset}_{percent}_{seed}"
+        kind, name = args.command, f"{dataset}_{percent}_{seed}"
         own = ["--seed", str(seed)]
         if args.command == "starter":
-            name = f"starter_{name}"
-            own += ["--model_name_or_path", "starter", "--mlm_dir", str(args.work_dir / f"starter_mlm_{dataset}")]
+            kind = "starter" if "--skip_mlm" in flags else "starter_mlm"
+            name = f"{kind}_{name}"
+            own += ["--model_name_or_path", "starter", "--score_base_model", "false"]
+            own += ["--mlm_dir", str(args.work_dir / f"starter_mlm_{dataset}")]
         data, mlm, run = settings(dataset, [*own, "--output_dir", str(args.work_dir / name), *flags])
         if percent != PERCENTS[0]:  # the configs hold the paper's own sizes for 10%
             data.seed_size, data.seed_fraction = None, percent / 100
-        results.cell(f"{args.command}/{dataset}/{percent}/{seed}", measure, data, mlm, run)
+        results.cell(f"{kind}/{dataset}/{percent}/{seed}", measure, data, mlm, run)
 
 
 def run_sweep(args: argparse.Namespace, flags: list[str], results: Results) -> None:
@@ -78,10 +84,10 @@ def stage(cell: Cell, name: str) -> Cell:
     return next(each for each in cell["stages"] if each["name"] == name)
 
 
-def grid_table(cells: Cell, command: str) -> str:
-    columns = STAGE_COLUMNS[command]
+def grid_table(cells: Cell, kind: str) -> str:
+    columns = STAGE_COLUMNS[kind]
     rows = []
-    for (dataset, percent), runs in grouped(cells, command).items():
+    for (dataset, percent), runs in grouped(cells, kind).items():
         scores = [summary([stage(cell, name)["test"] for cell in runs]) for name in columns]
         chosen = ", ".join(cell["chosen"].removeprefix("round_") for cell in runs)
         rows.append([dataset, f"{percent}%", len(runs), *scores, summary(runs), chosen])
@@ -107,9 +113,7 @@ def sweep_table(cells: Cell) -> str:
 
 
 def print_tables(cells: Cell, figure: Path) -> None:
-    print(grid_table(cells, "grid"))
-    if grouped(cells, "starter"):
-        print(f"\n{grid_table(cells, 'starter')}")
+    print("\n\n".join(grid_table(cells, kind) for kind in STAGE_COLUMNS if grouped(cells, kind)))
     if grouped(cells, "sweep"):
         print(f"\n{sweep_table(cells)}")
         f1 = {key: mean(scores, "f1") for key, scores in sweep_scores(cells).items()}

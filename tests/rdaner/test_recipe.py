@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -204,22 +205,23 @@ def test_the_papers_grid_runs_at_a_tiny_size(cue_dir, tmp_path, monkeypatch, cap
     assert card["adaptation"]["sentences"] == 24
 
 
-def test_the_starters_rows_are_kept_apart_from_berts(tmp_path, monkeypatch, capsys):
+def test_the_starters_rows_with_and_without_mlm_are_kept_apart_from_berts(tmp_path, monkeypatch, capsys):
     import rdaner_tables
 
     def measure(data, mlm, run):
-        f1 = {"f1": 0.9 if run.model_name_or_path == "starter" else 0.1, "f1_interval": [0, 1]}
+        from_starter = 0.5 if run.skip_mlm else 0.9
+        f1 = {"f1": from_starter if run.model_name_or_path == "starter" else 0.1, "f1_interval": [0, 1]}
         stages = [{"name": name, "test": f1} for name in ("base", "round_0")]
         return f1 | {"chosen": "round_0", "stages": stages, "folders": [run.output_dir, run.mlm_dir]}
 
     monkeypatch.setattr(rdaner_tables, "measure", measure)
     flags = f"--datasets scierc --percents 10 --seeds 0 --output {tmp_path / 'cells.json'}".split()
-    for command in ("grid", "starter"):
+    for command in (["grid"], ["starter", "--skip_mlm"], ["starter"]):
         capsys.readouterr()
-        monkeypatch.setattr("sys.argv", ["", command, *flags])
+        monkeypatch.setattr("sys.argv", ["", *command, *flags])
         rdaner_tables.main()
-    bert_table, starter_table = capsys.readouterr().out.split("\n\n")
-    assert "10.0 (" in bert_table and "90.0 (" not in bert_table
-    assert "90.0 (" in starter_table and "10.0 (" not in starter_table
-    bert, starter = json.loads((tmp_path / "cells.json").read_text()).values()
-    assert set(bert["folders"]).isdisjoint(starter["folders"])
+    tables = capsys.readouterr().out.split("\n\n")
+    assert [set(re.findall(r"(\d+)\.0 \(", table)) for table in tables] == [{"10"}, {"50"}, {"90"}]
+    bert, starter, with_mlm = json.loads((tmp_path / "cells.json").read_text()).values()
+    assert set(bert["folders"]).isdisjoint(starter["folders"] + with_mlm["folders"])
+    assert starter["folders"][0] != with_mlm["folders"][0]
