@@ -9,11 +9,14 @@ encoders:
     --dropout 0.1 --head_dropout 0
   paper_char_gru: >-
     --model_name_or_path char_gru --word_vectors_file glove/glove.100d.subset.txt.gz --dropout 0.3 --head_dropout 0
+  covered_char_gru: >-  # word_vectors.py writes its vectors
+    --model_name_or_path char_gru --word_vectors_file vectors/genia.300d.txt --freeze_word_vectors
+    --dropout 0.5 --head_dropout 0
   bert: --model_name_or_path google-bert/bert-base-cased
   gpt2: --model_name_or_path openai-community/gpt2
 
 tables:
-  paper:
+  paper: &paper
     scenarios: [genia_bionlp13cg, genia_types]
     flags: >-
       --other_entities exclude --train_other_entities exclude --tasks_per_step 8 --lr_scheduler_type linear
@@ -28,19 +31,19 @@ tables:
         training: &rates [--learning_rate 8e-4, --learning_rate 2e-3]
         testing: [--adapt_learning_rate 3e-4, --adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3]
       lm_crf_bert: {<<: *lm_crf, encoder: bert}
-      finetune:
+      finetune: &finetune
         encoder: paper_char_gru
         flags: --method finetune --num_test_episodes 200
         training: *rates
         testing: [--adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2, --adapt_learning_rate 3e-2]
-      protonet: {encoder: paper_char_gru, flags: --method protonet, training: *rates}
-      maml:
+      protonet: &protonet {encoder: paper_char_gru, flags: --method protonet, training: *rates}
+      maml: &maml
         encoder: paper_char_gru
         flags: --method maml --adapt_learning_rate 0.003 --num_test_episodes 200
         training: *rates
         testing: [--adapt_steps 8, --adapt_steps 32, --adapt_steps 64]
-      snail: {encoder: paper_char_gru, flags: --method snail, training: *rates}
-      fewner:
+      snail: &snail {encoder: paper_char_gru, flags: --method snail, training: *rates}
+      fewner: &fewner
         encoder: paper_char_gru
         flags: --head film
         training: *rates
@@ -50,6 +53,16 @@ tables:
         flags: --head per_type --metric_learning_rate 1e-4 --miss_margin 3.5
         training: *rates
         testing: *inner_steps
+
+  covered:
+    <<: *paper
+    scenarios: [genia_types]
+    rows:
+      finetune: {<<: *finetune, encoder: covered_char_gru}
+      protonet: {<<: *protonet, encoder: covered_char_gru}
+      maml: {<<: *maml, encoder: covered_char_gru}
+      snail: {<<: *snail, encoder: covered_char_gru}
+      fewner: {<<: *fewner, encoder: covered_char_gru}
 
   ablations:
     scenarios: [genia_bionlp13cg]

@@ -1,11 +1,14 @@
 """The speed benchmarks' baselines must give the package's answers, and the benchmarks must notice if they do not."""
 
+import numpy as np
 import pytest
 import research_page
 from helpers import meta_train, toy_flags
 from speed_crf import measure_crf
 from speed_episodes import measure_meta_step, measure_scoring
+from word_vectors import embed, write_vectors
 
+from hf_fewshot_ner.data.word_vectors import read_word_vectors
 from hf_fewshot_ner.models import crf
 from hf_fewshot_ner.models.head_slots import SlotHead
 
@@ -30,3 +33,13 @@ def test_meta_gradients_and_scores_agree_with_a_plain_algorithm_1(toy_dir, tmp_p
 
 def test_the_research_page_shows_the_saved_results():
     assert research_page.PAGE.read_text("utf-8") == research_page.render()
+
+
+def test_a_words_vector_does_not_depend_on_the_words_beside_it_and_reads_back(encoder_dir, tmp_path):
+    words = ["a", "il-2", "nf-kappab", "monocytes"]
+    assert embed(words, encoder_dir)[0] == pytest.approx(embed(words[:1], encoder_dir)[0], abs=1e-5)
+    write_vectors(words, encoder_dir, 3, tmp_path / "vectors" / "words.txt")
+    vectors = read_word_vectors(tmp_path / "vectors" / "words.txt")
+    assert list(vectors) == words
+    assert np.stack(list(vectors.values())).shape == (4, 3)
+    assert np.std(list(vectors.values()), ddof=1) == pytest.approx(0.4, abs=1e-3)
