@@ -31,18 +31,18 @@ tables:
         training: &rates [--learning_rate 8e-4, --learning_rate 2e-3]
         testing: [--adapt_learning_rate 3e-4, --adapt_learning_rate 1e-3, --adapt_learning_rate 3e-3]
       lm_crf_bert: {<<: *lm_crf, encoder: bert}
-      finetune: &finetune
+      finetune:
         encoder: paper_char_gru
         flags: --method finetune --num_test_episodes 200
         training: *rates
         testing: [--adapt_learning_rate 3e-3, --adapt_learning_rate 1e-2, --adapt_learning_rate 3e-2]
-      protonet: &protonet {encoder: paper_char_gru, flags: --method protonet, training: *rates}
-      maml: &maml
+      protonet: {encoder: paper_char_gru, flags: --method protonet, training: *rates}
+      maml:
         encoder: paper_char_gru
         flags: --method maml --adapt_learning_rate 0.003 --num_test_episodes 200
         training: *rates
         testing: [--adapt_steps 8, --adapt_steps 32, --adapt_steps 64]
-      snail: &snail {encoder: paper_char_gru, flags: --method snail, training: *rates}
+      snail: {encoder: paper_char_gru, flags: --method snail, training: *rates}
       fewner: &fewner
         encoder: paper_char_gru
         flags: --head film
@@ -58,10 +58,6 @@ tables:
     <<: *paper
     scenarios: [genia_types]
     rows:
-      finetune: {<<: *finetune, encoder: covered_char_gru}
-      protonet: {<<: *protonet, encoder: covered_char_gru}
-      maml: {<<: *maml, encoder: covered_char_gru}
-      snail: {<<: *snail, encoder: covered_char_gru}
       fewner: {<<: *fewner, encoder: covered_char_gru}
 
   ablations:

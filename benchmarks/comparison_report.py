@@ -57,7 +57,7 @@ def tables(grid: Cell, folder: Path) -> dict[str, str]:
 
 
 def draw(grid: Cell, folder: Path, path: Path) -> None:
-    panels = list(finished(grid, folder))
+    panels = [(name, scenario, cells) for name, scenario, cells in finished(grid, folder) if len(cells) > 1]
     if not panels:
         return
     with plot(path, min(len(panels), 2), (len(panels) + 1) // 2) as every_axes:
@@ -73,6 +73,7 @@ def draw(grid: Cell, folder: Path, path: Path) -> None:
                 )
             axes.set_yticks(np.arange(len(cells)) + 0.4 - height / 2, list(cells))
             axes.invert_yaxis()
+            axes.margins(x=0.4)  # room for the legend
             axes.set(title=f"{name}: {scenario}", xlabel="Mean episode F1")
         for axes in every_axes[len(panels) :]:
             axes.set_visible(False)

@@ -80,10 +80,9 @@ def test_pairing_cancels_what_the_episodes_share():
         paired_difference([[1, 1, 1]], [[1, 1, 2]])
 
 
-@pytest.mark.parametrize("name", ["paper", "covered"])
-def test_the_papers_methods_get_the_same_protocol_and_tuning_allowance(name):
+def test_the_papers_methods_get_the_same_protocol_and_tuning_allowance():
     grid = yaml.safe_load((ROOT / "benchmarks" / "comparison.yaml").read_text())
-    table, config = grid["tables"][name], ROOT / "recipes/configs/scenarios/genia_types.yaml"
+    table, config = grid["tables"]["paper"], ROOT / "recipes/configs/scenarios/genia_types.yaml"
     for row in table["rows"].values():
         settings = parse_run(
             [str(config), *f"{table['flags']} {grid['encoders'][row['encoder']]} {row['flags']}".split()]
