@@ -45,7 +45,8 @@ def run_grid(args: argparse.Namespace, flags: list[str], results: Results) -> No
         kind, name = args.command, f"{dataset}_{percent}_{seed}"
         own = ["--seed", str(seed)]
         if args.command == "starter":
-            kind = "starter" if "--skip_mlm" in flags else "starter_mlm"
+            *_, given = settings(dataset, flags)
+            kind = "starter" if given.skip_mlm else "starter_mlm"
             name = f"{kind}_{name}"
             own += ["--model_name_or_path", "starter", "--score_base_model", "false"]
             own += ["--mlm_dir", str(args.work_dir / f"starter_mlm_{dataset}")]

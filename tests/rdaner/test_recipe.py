@@ -205,7 +205,8 @@ def test_the_papers_grid_runs_at_a_tiny_size(cue_dir, tmp_path, monkeypatch, cap
     assert card["adaptation"]["sentences"] == 24
 
 
-def test_the_starters_rows_with_and_without_mlm_are_kept_apart_from_berts(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("skip_mlm", ["--skip_mlm", "--skip_mlm=true"])
+def test_the_starters_rows_with_and_without_mlm_are_kept_apart_from_berts(skip_mlm, tmp_path, monkeypatch, capsys):
     import rdaner_tables
 
     def measure(data, mlm, run):
@@ -216,7 +217,7 @@ def test_the_starters_rows_with_and_without_mlm_are_kept_apart_from_berts(tmp_pa
 
     monkeypatch.setattr(rdaner_tables, "measure", measure)
     flags = f"--datasets scierc --percents 10 --seeds 0 --output {tmp_path / 'cells.json'}".split()
-    for command in (["grid"], ["starter", "--skip_mlm"], ["starter"]):
+    for command in (["grid"], ["starter", skip_mlm], ["starter"]):
         capsys.readouterr()
         monkeypatch.setattr("sys.argv", ["", *command, *flags])
         rdaner_tables.main()
