@@ -1,11 +1,12 @@
 """The pages, in Chromium."""
 
+import contextlib
 import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from servers import labelling, running
+from servers import labelling, running, wait_for
 
 from hf_fewshot_ner import NerPipeline, read_examples
 from hf_fewshot_ner.web.serving import serving_app
@@ -52,6 +53,14 @@ def press(tab, *keys):
         tab.keyboard.press(key)
 
 
+def name_type(tab, key, name):
+    press(tab, key, "Control+a")
+    tab.keyboard.type(name)
+    press(tab, "Enter")
+    expect(tab.locator("#type-dialog")).to_be_hidden()
+    expect(tab.locator("#chips")).to_contain_text(name)
+
+
 def stored(path):
     examples = read_examples(path, nested="keep")
     return [[(each.text[start:end], name) for start, end, name in each.all_entities] for each in examples]
@@ -59,6 +68,26 @@ def stored(path):
 
 def answered(tab, count):
     expect(tab.locator("#summary")).to_contain_text(f"{count} answered")
+
+
+@contextlib.contextmanager
+def delayed(tab, pattern):
+    """The server answers the first matching request at once, but the page hears it only after the block.
+
+    Yields a function that waits for that request.
+    """
+    held = []
+    tab.route(pattern, lambda route: held.append((route, route.fetch())), times=1)
+    yield lambda: wait_for(lambda: tab.title() and held)  # Playwright handles requests only during its own calls
+    route, response = held[0]
+    with tab.expect_request_finished(lambda request: request == route.request):
+        route.fulfill(response=response)
+    tab.evaluate("fetch('api/state').then(response => response.json())")  # by then the page has acted on it
+
+
+def ran_out(tab):
+    """Wait for the step's last reply, since the page ignores another step until then."""
+    expect(tab.locator("#place")).to_contain_text("No passage is left")
 
 
 def test_the_mouse_marks_exact_offsets_in_any_script_and_text_stays_text(tab, base, write, tmp_path):
@@ -89,40 +118,88 @@ def test_the_keyboard_does_it_all(tab, starter, write, tmp_path):
         tab.goto(page.url)
         expect(tab.locator("#passage mark")).to_have_count(2)  # from the names alone
         press(tab, "s")
-        expect(tab.locator("#place")).to_contain_text("No passage is left")
+        ran_out(tab)
         press(tab, "u")
         expect(tab.locator("#passage mark")).to_have_count(2)
         press(tab, "ArrowRight", "Shift+ArrowRight", "2", "ArrowDown", "Delete", "u", "ArrowDown", "Delete", "Enter")
-        answered(tab, 1)
+        ran_out(tab)
         assert stored(output) == [[("they gave", "city"), ("aspirin", "drug")]]
 
-        press(tab, "e", "Control+a")
-        tab.keyboard.type("Town")
-        press(tab, "Enter")
-        expect(tab.locator("#chips")).to_contain_text("Town")
-        press(tab, "a")
-        tab.keyboard.type("Verb")
-        press(tab, "Enter")
-        expect(tab.locator("#chips")).to_contain_text("Verb")
+        name_type(tab, "e", "Town")
+        name_type(tab, "a", "Verb")
         press(tab, "b")
         expect(tab.locator("#place")).to_contain_text("earlier answer")
         press(tab, "ArrowDown", "3", "Enter")
+        ran_out(tab)
         expect(tab.locator("#answers")).to_contain_text("Verb")
         assert stored(output) == [[("they gave", "Verb"), ("aspirin", "drug")]]
         press(tab, "u")
         expect(tab.locator("#answers")).to_contain_text("Town")
 
         tab.reload()
-        answered(tab, 1)
+        expect(tab.locator("#answers button")).to_have_count(1)
         press(tab, "/", "x")
         expect(tab.locator("#answers button")).to_have_count(0)
         press(tab, "Escape", "t")
         tab.keyboard.type("the insulin")
-        expect(tab.locator("#tried mark")).to_contain_text("insulin")
+        expect(tab.locator("#tried mark", has_text="insulin")).to_have_count(1)
         tab.click("#save")
         expect(tab.locator("#message")).to_contain_text("is saved")
     expect(tab.locator("#message")).to_contain_text("The server is gone")
     assert stored(output) == [[("they gave", "Town"), ("aspirin", "drug")]]
+
+
+def test_the_first_passage_leaves_the_keyboard_to_a_box_that_is_being_typed_in(tab, base, write, tmp_path):
+    with labelling(base, write("texts.txt", "Bank of Norway"), tmp_path / "labels.jsonl", ["Body"]) as page:
+        with delayed(tab, "**/api/answers?*") as wait_for_request:
+            tab.goto(page.url)
+            wait_for_request()
+            press(tab, "/", "b")
+        word(tab, "Bank").wait_for()
+        tab.keyboard.type("us")
+        expect(tab.locator("#search")).to_have_value("bus")
+
+
+def test_a_late_list_of_answers_does_not_replace_a_newer_one(tab, base, write, tmp_path):
+    with labelling(base, write("texts.txt", "Bank of Norway"), tmp_path / "labels.jsonl", ["Body"]) as page:
+        tab.goto(page.url)
+        word(tab, "Bank").wait_for()
+        with delayed(tab, "**/api/answers?*") as wait_for_request:
+            press(tab, "/", "b", "Escape")
+            wait_for_request()
+            press(tab, "Enter")
+            expect(tab.locator("#answers button")).to_have_count(1)
+        assert tab.locator("#answers button").count() == 1
+
+
+def test_a_late_state_does_not_take_a_new_type_away(tab, base, write, tmp_path):
+    with labelling(base, write("texts.txt", "Bank of Norway"), tmp_path / "labels.jsonl", ["Body"]) as page:
+        tab.goto(page.url)
+        word(tab, "Bank").wait_for()
+        with delayed(tab, "**/api/state") as wait_for_request:
+            wait_for_request()
+            name_type(tab, "a", "Place")
+        assert tab.locator("#chips button").count() == 2
+
+
+def test_a_late_reply_to_a_renaming_does_not_give_one_passage_the_marks_of_another(tab, base, write, tmp_path):
+    output = tmp_path / "labels.jsonl"
+    with labelling(base, write("texts.txt", "Bank of Norway\n\nBank of Norway too"), output, ["Body"]) as page:
+        tab.goto(page.url)
+        word(tab, "Norway").click()
+        first_length = tab.locator("#passage .word").count()
+        press(tab, "Enter")
+        expect(tab.locator("#passage .word")).not_to_have_count(first_length)
+        press(tab, "b")
+        expect(tab.locator("#place")).to_contain_text("earlier answer")
+        with delayed(tab, "**/api/passages/*") as wait_for_request:
+            name_type(tab, "e", "Place")
+            wait_for_request()
+            press(tab, "s")
+            expect(tab.locator("#place")).not_to_contain_text("earlier answer")
+        tab.click("#accept")
+        answered(tab, 2)
+    assert stored(output)[0] == [("Norway", "Place")]
 
 
 def test_a_stale_tab_is_shown_the_other_ones_answer_and_marks_may_nest(tab, browser, base, write, tmp_path):

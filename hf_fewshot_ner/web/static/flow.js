@@ -68,6 +68,14 @@ export class Flow {
     this.#done = [];
   }
 
+  /** Renaming a type rewrites the stored answers, the shown one too. */
+  async renewRevision() {
+    const shown = this.editor.passage;
+    if (!shown?.revision) return;
+    const stored = await request("GET", `api/passages/${shown.id}`);
+    if (this.editor.passage === shown) this.editor.passage = stored;
+  }
+
   async #put(passage, entities, revision) {
     const spans = entities.map(({ start, end, type }) => [start, end, type]);
     try {

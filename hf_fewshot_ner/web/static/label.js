@@ -4,7 +4,7 @@ import { byId, element } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Flow } from "./flow.js";
 import { markedText } from "./marks.js";
-import { reporting, request, say } from "./server.js";
+import { orderedRequests, reporting, request, say } from "./server.js";
 import { connectTrial } from "./trial.js";
 import { DIGITS, Types } from "./types.js";
 
@@ -14,6 +14,8 @@ const types = new Types(focusPassage, reporting(afterTypeChange));
 const editor = new Editor(byId("passage"), () => types.active);
 const flow = new Flow(editor);
 const tryAgain = connectTrial("api/try", () => types.names);
+const requestState = orderedRequests();
+const requestAnswers = orderedRequests();
 let isBusy = false;
 let shownState = {};
 
@@ -26,7 +28,6 @@ function step(action) {
   return reporting(async () => {
     if (isBusy) return;
     isBusy = true;
-    focusPassage();
     try {
       await action();
     } finally {
@@ -36,8 +37,17 @@ function step(action) {
   });
 }
 
+/** Only a step that the user asks for may move the focus: in a box, the next letters would become commands. */
+function userStep(action) {
+  return step(() => {
+    focusPassage();
+    return action();
+  });
+}
+
 async function refresh() {
-  const state = await request("GET", "api/state");
+  const state = await requestState("GET", "api/state");
+  if (!state) return;
   const earlier = shownState;
   shownState = state;
   types.update(state.types);
@@ -56,15 +66,16 @@ async function refresh() {
 
 async function listAnswers() {
   const search = byId("search").value;
-  const { total, answers } = await request("GET", `api/answers?search=${encodeURIComponent(search)}`);
-  if (search !== byId("search").value) return;
+  const found = await requestAnswers("GET", `api/answers?search=${encodeURIComponent(search)}`);
+  if (!found) return;
+  const { total, answers } = found;
   byId("answers").replaceChildren(...answers.map(answerButton));
   byId("found").textContent = total > answers.length ? `The latest ${answers.length} of ${total}.` : "";
 }
 
 function answerButton({ id, text, entities }) {
   const button = element("button", { class: "marked", dir: "auto" }, markedText(text, entities, types.names));
-  button.addEventListener("click", step(() => flow.open(id).then(() => scrollTo(0, 0))));
+  button.addEventListener("click", userStep(() => flow.open(id).then(() => scrollTo(0, 0))));
   return button;
 }
 
@@ -73,7 +84,7 @@ async function afterTypeChange(oldName, name) {
   if (oldName !== null && oldName !== name) {
     editor.rename(oldName, name);
     flow.forget();
-    if (editor.passage?.revision) editor.passage = await request("GET", `api/passages/${editor.passage.id}`);
+    await flow.renewRevision();
   }
   await refresh();
 }
@@ -84,7 +95,7 @@ async function save() {
   say(`The tagger is saved in ${folder}.`);
 }
 
-const steps = Object.fromEntries(["accept", "skip", "undo", "back"].map((name) => [name, step(() => flow[name]())]));
+const steps = Object.fromEntries(["accept", "skip", "undo", "back"].map((name) => [name, userStep(() => flow[name]())]));
 const keys = {
   Enter: steps.accept,
   s: steps.skip,

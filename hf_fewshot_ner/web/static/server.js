@@ -15,6 +15,19 @@ export async function request(method, path, body) {
   return answer;
 }
 
+/** Returns a `request` that gives null if the answer to a later call has overtaken its own. */
+export function orderedRequests() {
+  let lastSent = 0;
+  let lastAnswered = 0;
+  return async (...values) => {
+    const number = ++lastSent;
+    const answer = await request(...values);
+    if (number < lastAnswered) return null;
+    lastAnswered = number;
+    return answer;
+  };
+}
+
 export function say(text, isFault = false) {
   clearTimeout(timer);
   Object.assign(byId("message"), { textContent: text, hidden: !text, className: isFault ? "fault" : "" });
