@@ -1,5 +1,7 @@
+import importlib.metadata
 import json
 import os
+import re
 import shutil
 import sys
 
@@ -168,6 +170,12 @@ def test_the_card_holds_no_sentence_and_no_markup(base, tmp_path):
     assert not any(b"Zorblatt" in data for data in contents(tmp_path).values())
     tagger.save_pretrained(tmp_path, card_example="Ask Zorblatt")
     assert "Ask Zorblatt" in (tmp_path / "README.md").read_text()
+
+
+def test_the_card_names_the_transformers_versions_that_the_package_requires(tagger_dir):
+    card = (tagger_dir / "README.md").read_text()
+    ((oldest, major),) = re.findall(r"needs transformers ([\d.]+) or a later (\d+)\.x", card)
+    assert f"transformers<{int(major) + 1},>={oldest}" in importlib.metadata.requires("hf_fewshot_ner")
 
 
 def test_remote_code_runs_offline_without_the_package(tagger, tagger_dir, gru_tagger, examples, tmp_path):
