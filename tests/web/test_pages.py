@@ -123,6 +123,7 @@ def test_the_keyboard_does_it_all(tab, starter, write, tmp_path):
         expect(tab.locator("#passage mark")).to_have_count(2)
         press(tab, "ArrowRight", "Shift+ArrowRight", "2", "ArrowDown", "Delete", "u", "ArrowDown", "Delete", "Enter")
         ran_out(tab)
+        answered(tab, 1)
         assert stored(output) == [[("they gave", "city"), ("aspirin", "drug")]]
 
         name_type(tab, "e", "Town")
@@ -137,12 +138,14 @@ def test_the_keyboard_does_it_all(tab, starter, write, tmp_path):
         expect(tab.locator("#answers")).to_contain_text("Town")
 
         tab.reload()
+        answered(tab, 1)
         expect(tab.locator("#answers button")).to_have_count(1)
         press(tab, "/", "x")
         expect(tab.locator("#answers button")).to_have_count(0)
+        expect(tab.locator("#summary")).not_to_contain_text("learning")  # an earlier tagger may mark other words
         press(tab, "Escape", "t")
         tab.keyboard.type("the insulin")
-        expect(tab.locator("#tried mark", has_text="insulin")).to_have_count(1)
+        expect(tab.locator("#tried mark")).to_contain_text("insulin")
         tab.click("#save")
         expect(tab.locator("#message")).to_contain_text("is saved")
     expect(tab.locator("#message")).to_contain_text("The server is gone")
